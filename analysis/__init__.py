@@ -1,0 +1,1 @@
+"""Stored sums become estimates, fits, figures and a report."""

@@ -1,0 +1,1 @@
+"""Presets and config groups, composed by Hydra."""

@@ -1,0 +1,1 @@
+"""What a cell computes. Each experiment reads its keys, states its cost and simulates trials."""

@@ -1,0 +1,1 @@
+"""Reward distributions, one to a file."""

@@ -1,0 +1,1 @@
+"""The two loops that play every rule: lanes (many trials in step) and leaps (many plays at once)."""

@@ -1,0 +1,44 @@
+"""The arena of a finite bandit: the same arms from start to end."""
+
+from typing import Any
+
+from banditsweep.engine.families.pools import take
+from banditsweep.engine.jit.compiling import inline
+from banditsweep.engine.jit.rng import Stream
+from banditsweep.engine.loops.board import (
+    CLOCK,
+    PULLS,
+    Arena,
+    Board,
+    Game,
+    arm_row,
+    clear_trial,
+    force_opening,
+    seat,
+    source_of,
+    trial_row,
+)
+
+
+@inline
+def _begin(board: Board, game: Game, _: Any, lane: int, trial: int, rng: Stream) -> None:
+    clear_trial(board, lane)
+    first = trial % game.setups * board.arms
+    for arm in range(board.arms):
+        seat(board, game, lane, arm, game.sources[first + arm], first + arm, 0.0)
+        trial_row(board, CLOCK, lane)[0] += arm_row(board, arm, PULLS, lane)[0]
+    force_opening(board, game, lane, -1)
+
+
+@inline
+def _reward(board: Board, game: Game, _: Any, lane: int, arm: int) -> float:
+    return take(game.pools, source_of(board, arm, lane))
+
+
+@inline
+def _after(board: Board, game: Game, _: Any, lane: int, arm: int, rng: Stream) -> bool:
+    force_opening(board, game, lane, arm)
+    return False
+
+
+LISTED = Arena(_begin, _reward, _after, replaces_arms=False)

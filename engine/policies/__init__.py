@@ -1,0 +1,1 @@
+"""Playing rules, one to a file."""

@@ -1,0 +1,1 @@
+"""Cowan and Katehakis's generalized ranking: scores, and a model for each family."""

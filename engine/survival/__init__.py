@@ -1,0 +1,1 @@
+"""β, the chance that two arms of unlike types pass the equality test for ever."""
