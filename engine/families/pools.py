@@ -86,6 +86,20 @@ def take(pools: Pools, source: int) -> float:
     return pools.rewards[source * POOL + left - 1]  # type: ignore[no-any-return]
 
 
+@inline
+def take_sum(pools: Pools, source: int, count: int) -> float:
+    """The sum of the next `count` rewards, in two chains so that the additions overlap."""
+    even, odd, rewards = 0.0, 0.0, shifted(pools.rewards, source * POOL)
+    while count > 0:
+        left = pools.left[source] or refill(pools, source)
+        first = max(0, left - count)
+        for position in range(first, left - 1, 2):
+            even, odd = even + rewards[position], odd + rewards[position + 1]
+        even += rewards[left - 1] * ((left - first) & 1)
+        pools.left[source], count = first, count - (left - first)
+    return even + odd
+
+
 @kernel
 def _take_many(arrays: Pools, out: Floats) -> None:
     pools = pointers(arrays)

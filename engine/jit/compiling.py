@@ -13,13 +13,14 @@ from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
 from banditsweep.engine.jit.cache import KernelCache
+from banditsweep.engine.jit.deferring import DeferringCompiler
 from banditsweep.engine.jit.fingerprint import fingerprint, is_ours, is_users, names_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OURS = {"error_model": "numpy", "_nrt": False}
-INLINED = {**_OURS, "forceinline": True}
-_USERS = {"error_model": "numpy", "_nrt": True, "boundscheck": True}
+INLINED = {**_OURS, "forceinline": True, "pipeline_class": DeferringCompiler}
+_USERS = {"_nrt": True, "boundscheck": True}
 _made: dict[tuple[str, str], Any] = {}
 
 
@@ -40,8 +41,8 @@ def _callable_from_kernels(function: Any, forceinline: bool) -> Any:
     else:
         key, make = ("inline", fingerprint(function)), lambda: _uniquely_named(function)
     if key not in _made:
-        options = _OURS if is_ours(function) else _USERS
-        _made[key] = register_jitable(forceinline=forceinline, **options)(make())
+        options = {**INLINED, "forceinline": forceinline, **({} if is_ours(function) else _USERS)}
+        _made[key] = register_jitable(**options)(make())
         if not is_ours(function):
             _compile_helpers(_made[key])
     return _made[key]

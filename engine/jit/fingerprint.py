@@ -1,6 +1,7 @@
 """Names for code that change whenever its behaviour can."""
 
 import hashlib
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -35,6 +36,11 @@ def is_users(module_name: str | None) -> bool:
         return False
     path = getattr(sys.modules.get(top), "__file__", None) or ""
     return top == "__main__" or not path.startswith(_LIBRARY_FOLDERS)
+
+
+def is_users_file(path: str) -> bool:
+    ours = (f"{folder}{os.sep}" for folder in (Path(__file__).parents[1], *sys.modules["banditsweep"].__path__))
+    return not path.startswith((*_LIBRARY_FOLDERS, *ours, "<frozen", "<string>"))
 
 
 def names_in(code: CodeType) -> list[str]:

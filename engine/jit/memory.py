@@ -1,5 +1,6 @@
 """Raw pointers for kernels. Unlike arrays they have no negative indices, which would block vectorising."""
 
+import mmap
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -152,3 +153,8 @@ def call(_: Any, address: Any, parameters: Any, state: Any, data: Any, count: An
         return builder.call(builder.inttoptr(args[0], prototype.as_pointer()), args[1:])
 
     return types.float64(types.int64, parameters, state, data, types.float64), generate
+
+
+def untouched(size: int) -> Floats:
+    """Floats that take up memory only page by page as they are used, which NumPy's huge pages would not."""
+    return np.frombuffer(mmap.mmap(-1, 8 * size), dtype=np.float64)

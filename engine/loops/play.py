@@ -53,17 +53,20 @@ def cheapest_loop(policy: Policy, arms: Sequence[Family], horizon: float, watche
 
     `watched_plays` is how many plays an arena must see one by one.
     """
-    draw_ns = max(arm.draw_ns for arm in arms) + (0 if all(type(arm) is Bernoulli for arm in arms) else 1)
     indices_ns = 0.5 if _duels(policy, len(arms)) else len(arms) * (policy.index_ns + 0.1)
-    lanes_ns = horizon * (indices_ns + draw_ns + (0 if len(arms) <= FEW_ARMS else 3)) + 8 * watched_plays
+    lanes_ns = horizon * (indices_ns + _draw_ns(arms) + (0 if len(arms) <= FEW_ARMS else 3)) + 8 * watched_plays
     lanes = Loop(LANES, lanes_ns) if lanes_ns < _SLOW_TRIAL_NS else Loop(_NARROW, 1.5 * lanes_ns)
     if not policy.monotone or (lanes_ns < 2e4 and not policy.keeps_samples):
         return lanes
-    leaps = Loop(LEAPS, _leaps_ns(policy, arms, horizon, draw_ns) + 60 * watched_plays)
+    leaps = Loop(LEAPS, leaps_ns(policy, arms, horizon) + 60 * watched_plays)
     return leaps if policy.keeps_samples or leaps.trial_ns < lanes.trial_ns else lanes
 
 
-def _leaps_ns(policy: Policy, arms: Sequence[Family], horizon: float, draw_ns: float) -> float:
+def _draw_ns(arms: Sequence[Family]) -> float:
+    return max(arm.draw_ns + (type(arm) is not Bernoulli) for arm in arms)
+
+
+def leaps_ns(policy: Policy, arms: Sequence[Family], horizon: float) -> float:
     """Each pull of a rival ends a run of the leader, and a run costs a power of its length's logarithm."""
     rivals = len(arms) * (20 * policy.index_ns if policy.compares else 1)
     step_ns = 40 + 25 * policy.index_ns + rivals
@@ -72,7 +75,7 @@ def _leaps_ns(policy: Policy, arms: Sequence[Family], horizon: float, draw_ns: f
     tied_runs = 60 * math.sqrt(horizon) if getattr(policy, "leaps_when_tied", True) else horizon
     runs = sum(min(rate * math.log(horizon + 1), tied_runs) for rate in sorted(rates)[:-1]) + 1
     steps = min(horizon, runs * (2 + 0.3 * math.log1p(horizon / runs) ** 2)) if leap else horizon
-    return step_ns * steps + (0 if leap and leap.jumps else horizon * (draw_ns + 2))
+    return step_ns * steps + (0 if leap and leap.jumps else horizon * (_draw_ns(arms) + 2))
 
 
 @cache

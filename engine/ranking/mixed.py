@@ -56,6 +56,9 @@ class MixedModel(Model):
     def _model(self, arm: Family) -> Model:
         return self.model_of[type(arm)][0]  # type: ignore[no-any-return]
 
+    def truth(self, arm: Any) -> tuple[float, float]:
+        return self._model(arm).truth(arm)
+
     def start(self, arm: Family, position: int) -> tuple[float, ...]:
         return Tagged(*self._model(arm).start(arm, position))._replace(tag=self.model_of[type(arm)][1])
 

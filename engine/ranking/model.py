@@ -56,6 +56,11 @@ class Model(Policy):
     def opening(self, arm: Family) -> int:
         return max(math.floor(self.d_tilde) + 1, self.least_sample)
 
+    def check(self, arms: Sequence[Family]) -> None:
+        """Raise `Undefined` for an arm outside the model."""
+        for arm in arms:
+            self.truth(arm)
+
     def divergence_to(self, arm: Family, rank: float) -> float:
         """M (equation 3): the least radius at which the true law's optimism reaches `rank`."""
         return _least_radius(self, self.truth(arm), rank)
