@@ -17,6 +17,8 @@ class Sizes(NamedTuple):
 
     def start(self, block: int) -> int:
         """How many trials come before this block."""
+        if self.cap == 0:
+            return 0
         growing = (self.cap // self.first).bit_length()
         return (self.first << block) // 2 * (block > 0) if block <= growing else self.cap * (block - growing + 1)
 
@@ -29,7 +31,7 @@ class Sizes(NamedTuple):
         return (self.cap // self.first).bit_length() + (trials - 1) // self.cap
 
     def size(self, block: int, trials: int) -> int:
-        return min(self.start(block + 1), trials) - self.start(block) if self.cap else 0
+        return min(self.start(block + 1), trials) - self.start(block)
 
 
 def block_sizes(trial_ns: float, lanes: int, floats_per_trial: int) -> Sizes:

@@ -11,7 +11,7 @@ from banditsweep.engine.jit.memory import Floats, pointers, shifted
 from banditsweep.engine.outputs import Series
 
 
-def summarise(series: Series) -> dict[str, Any]:
+def summarise(series: Series, first_trial: int) -> dict[str, Any]:
     """The stored form of a series; docs/results.md describes it."""
     values = np.ascontiguousarray(series.values, dtype=np.float64)
     trials, columns = values.shape
@@ -26,6 +26,8 @@ def summarise(series: Series) -> dict[str, Any]:
         _moments(values, moments, cross)
     stored["moments"] = encode(moments)
     if series.detailed:
+        halves = values[first_trial % 2 :: 2, -1], values[1 - first_trial % 2 :: 2, -1]
+        stored["halves"] = [[len(half), float(half.sum()), float((half * half).sum())] for half in halves]
         stored["cross"] = encode(cross[np.triu_indices(crossed)])
     if series.detailed or series.edges:
         found = np.empty((2, min(values.size, columns << KEY_BITS)), np.int32)

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.core.errors import NumbaError
 
-from banditsweep.engine.blocks import KERNEL_VERSION
 from banditsweep.engine.errors import SweepError
 from banditsweep.engine.experiments.base import Experiment
 from banditsweep.engine.jit.fingerprint import is_users_file
@@ -57,12 +56,9 @@ def run_jobs(jobs: list[Job]) -> Done:
         try:
             for number, first, trials in blocks:
                 record = {
-                    "cell": cell,
-                    "kernel": KERNEL_VERSION,
-                    "block": number,
                     "trials": trials,
                     "libraries": library_versions(),
-                    "series": [summarise(s) for s in simulate_block(cell, experiment, number, first, trials)],
+                    "series": [summarise(s, first) for s in simulate_block(cell, experiment, number, first, trials)],
                 }
                 if number == 0:
                     constants = [constant._asdict() for constant in experiment.constants()]

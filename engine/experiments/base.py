@@ -38,8 +38,8 @@ class Keys(Protocol):
 
 
 class Experiment(ABC):
-    main_metric: ClassVar[str]
-    """The first series that `simulate` returns."""
+    usual_keys: ClassVar[tuple[str, ...]]
+    """The keys shown for a cell that turns out to be undefined before they are read."""
 
     loop: Loop
     sampled = True
@@ -51,7 +51,10 @@ class Experiment(ABC):
 
     @abstractmethod
     def simulate(self, first: int, trials: int, entropy: Entropy) -> list[Series]:
-        """The values of `trials` trials, the first of which is the cell's trial number `first`."""
+        """The values of `trials` trials, the first of which is the cell's trial number `first`.
+
+        The first series is the main metric, which tolerances refer to.
+        """
 
     def constants(self) -> list[Constant]:
         return []

@@ -42,7 +42,7 @@ def _mc_ns(pair: Pair) -> float:
 
 
 class Beta(Experiment):
-    main_metric: ClassVar[str] = "beta"
+    usual_keys: ClassVar[tuple[str, ...]] = ("method", "m0", "gamma")
 
     def __init__(self, keys: Keys) -> None:
         self._reservoir, self._threshold = read_reservoir(keys, with_shares=False), keys.component("threshold")

@@ -44,7 +44,7 @@ def _has_lower_bound(arms: Sequence[Family], score: Score) -> bool:
 
 
 class Finite(Experiment):
-    main_metric: ClassVar[str] = "suboptimal_pulls"
+    usual_keys: ClassVar[tuple[str, ...]] = ("policy", "score", "horizon")
 
     def __init__(self, keys: Keys) -> None:
         require(keys.peek("arms") is not None, "experiment=finite needs arms")

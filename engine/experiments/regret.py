@@ -48,7 +48,7 @@ def _read_strategy(keys: Keys, reservoir: Reservoir, horizon: int) -> Strategy:
 
 
 class Regret(Experiment):
-    main_metric: ClassVar[str] = "regret"
+    usual_keys: ClassVar[tuple[str, ...]] = ("algorithm", "horizon")
 
     def __init__(self, keys: Keys) -> None:
         self._reservoir = reservoir = read_reservoir(keys, with_shares=True)

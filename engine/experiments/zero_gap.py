@@ -19,7 +19,7 @@ _BINS = 50
 
 
 class ZeroGap(Experiment):
-    main_metric: ClassVar[str] = "imbalance"
+    usual_keys: ClassVar[tuple[str, ...]] = ("policy", "horizon")
 
     def __init__(self, keys: Keys) -> None:
         if keys.peek("arms") is None:

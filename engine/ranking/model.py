@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, ClassVar
 
 from banditsweep.engine.families.base import Family
+from banditsweep.engine.jit.fingerprint import is_ours
 from banditsweep.engine.jit.rng import Stream
 from banditsweep.engine.jit.vmath import log
 from banditsweep.engine.policies.base import Now, Policy
@@ -63,7 +64,9 @@ class Model(Policy):
 
     def divergence_to(self, arm: Family, rank: float) -> float:
         """M (equation 3): the least radius at which the true law's optimism reaches `rank`."""
-        return _least_radius(self, self.truth(arm), rank)
+        # A user's score may depend on globals that have changed since it was last seen.
+        solve = _least_radius if is_ours(type(self.score)) else _least_radius.__wrapped__
+        return solve(self, self.truth(arm), rank)
 
     def pulls_per_log(self, arms: Sequence[Family]) -> list[float]:
         return inverse_divergences([self] * len(arms), arms)

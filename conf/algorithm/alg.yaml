@@ -1,0 +1,2 @@
+# ALG(Ξ, Θ, K), with policy as Ξ
+built_in: alg

@@ -1,0 +1,2 @@
+# ETC-∞, told the horizon and the separation δ
+built_in: etc

@@ -1,0 +1,2 @@
+# a coin
+_target_: banditsweep.engine.families.binomial.Bernoulli

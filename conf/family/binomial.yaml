@@ -1,0 +1,2 @@
+# the mean of draws coin flips
+_target_: banditsweep.engine.families.binomial.Binomial

@@ -1,0 +1,2 @@
+# always its mean
+_target_: banditsweep.engine.families.constant.Constant

@@ -1,0 +1,2 @@
+# values with weights
+_target_: banditsweep.engine.families.empirical.Empirical

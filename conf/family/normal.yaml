@@ -1,0 +1,2 @@
+# with mean and sd
+_target_: banditsweep.engine.families.normal.Normal

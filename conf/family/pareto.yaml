@@ -1,0 +1,2 @@
+# with shape and scale
+_target_: banditsweep.engine.families.pareto.Pareto

@@ -1,0 +1,2 @@
+# uniform on disjoint intervals
+_target_: banditsweep.engine.families.union.Union

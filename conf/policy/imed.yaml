@@ -1,0 +1,2 @@
+# IMED with the Bernoulli divergence
+_target_: banditsweep.engine.policies.imed.IMED

@@ -1,0 +1,2 @@
+# anytime MOSS
+_target_: banditsweep.engine.policies.moss.MOSS

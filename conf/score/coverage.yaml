@@ -1,0 +1,2 @@
+# the length of the support
+_target_: banditsweep.engine.ranking.scores.Coverage

@@ -1,0 +1,2 @@
+# the mean
+_target_: banditsweep.engine.ranking.scores.Mean

@@ -1,0 +1,2 @@
+# the median
+_target_: banditsweep.engine.ranking.scores.Median

@@ -1,0 +1,2 @@
+# 1/shape of a Pareto arm
+_target_: banditsweep.engine.ranking.scores.Tail

@@ -1,0 +1,2 @@
+# P(X > kappa)
+_target_: banditsweep.engine.ranking.scores.Exceedance

@@ -1,0 +1,2 @@
+# 1/σ²
+_target_: banditsweep.engine.ranking.scores.InverseVariance
