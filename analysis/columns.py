@@ -24,16 +24,17 @@ def key_columns(frame: pl.DataFrame) -> list[str]:
     return [name for name in frame.columns if name not in (*VALUE_COLUMNS, "cell", "code")]
 
 
+def without_default_separation(frame: pl.DataFrame) -> pl.DataFrame:
+    """ETC's δ emptied if it is 0.8Δ throughout, so that a line along Δ is not split by it."""
+    follows = ((pl.col("separation") - 0.8 * pl.col("delta")).abs() < 1e-9).fill_null(pl.col("separation").is_null())
+    return frame.with_columns(pl.when(~follows.all()).then("separation"))
+
+
 def varying(frame: pl.DataFrame, besides: Iterable[str] = ()) -> list[str]:
-    """The keys that take two values or more, leaving out a separation that only follows Δ."""
+    """The keys that take two values or more."""
     names = [name for name in key_columns(frame) if name not in set(besides)]
-    counts = frame.select(pl.col(name).drop_nulls().n_unique() for name in names).row(0) if names else ()
-    found = [name for name, count in zip(names, counts, strict=True) if count > 1]
-    return [name for name in found if name != "separation" or not _follows_delta(frame)]
-
-
-def _follows_delta(frame: pl.DataFrame) -> bool:
-    return bool(frame.select(((pl.col("separation") - 0.8 * pl.col("delta")).abs() < 1e-9).all()).item()) and frame["delta"].null_count() == 0
+    cells = without_default_separation(frame.filter(pl.col("cell").is_first_distinct()))
+    return [name for name in names if cells[name].drop_nulls().n_unique() > 1]
 
 
 def at_horizon(results: pl.DataFrame, metric: str | None = None) -> pl.DataFrame:

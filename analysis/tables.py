@@ -1,16 +1,19 @@
 """Frames as text: short tables, Markdown, LaTeX and CSV. Users' text stays text in each."""
 
 import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
 
 from banditsweep.analysis.columns import VALUE_COLUMNS, at_horizon, varying
 
+SYMBOLS = {"delta": "Δ", "alpha": "α", "gamma": "γ", "rho": "ρ", "separation": "δ", "kappa": "κ", "horizon": "n"}
+_SELF_EXPLAINING = ("experiment", "algorithm", "policy", "family", "method", "score", "arms", "types")
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}"}
 _LATEX |= {">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"} | {char: f"\\{char}" for char in "&%$#_{}"}
 _LATEX |= {"Δ": r"$\Delta$", "δ": r"$\delta$", "α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "ρ": r"$\rho$"}
-_LATEX |= {"θ": r"$\theta$", "₁": "$_1$", "≥": r"$\geq$", "≤": r"$\leq$", "½": "1/2", "−": "$-$"}
+_LATEX |= {"θ": r"$\theta$", "₁": "$_1$", "≥": r"$\geq$", "≤": r"$\leq$", "½": "1/2", "−": "$-$", "·": r"$\cdot$", "κ": r"$\kappa$"}
 
 
 def number_text(value: Any) -> str:
@@ -48,3 +51,13 @@ def latex(frame: pl.DataFrame) -> str:
 def csv_safe(frame: pl.DataFrame) -> pl.DataFrame:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     return frame.with_columns(pl.col(pl.String).str.replace(r"^[=+\-@\t\r]", "'$0"))
+
+
+def label(row: Mapping[str, Any], names: Iterable[str]) -> str:
+    """A short name for a cell among others that differ from it in `names`."""
+    parts = []
+    for name in (name for name in names if row.get(name) is not None):
+        text = number_text(row[name])
+        text = text if len(text) <= 44 else f"{text[:32]}…{text[-11:]}"
+        parts.append(text if name in _SELF_EXPLAINING else f"{SYMBOLS.get(name, name)}={text}")
+    return ", ".join(parts)

@@ -180,7 +180,7 @@ def _explore(arrays: _Runs) -> None:
             for arm in range(arms):
                 sources[arm], sums[arm] = int(pick(stream(runs.state, 0), runs.source_slots, 2 * runs.source_count)), 0.0
                 set_gap += runs.gaps[sources[arm]]
-                holds_best = max(holds_best, float(runs.gaps[sources[arm]] == 0.0))
+                holds_best = 1.0 if runs.gaps[sources[arm]] == 0.0 else holds_best
             for slot in range(live):  # Sort by m, so that each run extends the sums of the one before.
                 run = active[slot]
                 plays_each[run] = max(1.0, min(runs.lengths[run], np.floor((runs.horizons[run] - played[run]) / arms)))

@@ -40,7 +40,7 @@ def is_users(module_name: str | None) -> bool:
 
 def is_users_file(path: str) -> bool:
     ours = (f"{folder}{os.sep}" for folder in (Path(__file__).parents[1], *sys.modules["banditsweep"].__path__))
-    return not path.startswith((*_LIBRARY_FOLDERS, *ours, "<frozen", "<string>"))
+    return not (path.startswith(("<frozen", "<string>")) or os.path.abspath(path).startswith((*_LIBRARY_FOLDERS, *ours)))
 
 
 def names_in(code: CodeType) -> list[str]:
