@@ -65,12 +65,12 @@ def _line_numbers(rows: pl.DataFrame, names: list[str]) -> pl.Series:
 
 def _named(rows: pl.DataFrame, names: list[str]) -> str:
     first = rows.row(0, named=True)
-    shown = names or [name for name in ("algorithm", "policy") if first[name]] or ["family"]
+    shown = names or [name for name in ("algorithm", "policy") if rows[name].n_unique() == 1 and first[name]] or ["family"]
     text = label(first, [name for name in shown if name != "separation"])
     if first["separation"] is None:
         return text
     told = number_text(first["separation"]) if rows["separation"].n_unique() == 1 else "0.8Δ"
-    return f"{text} (told δ={told})"
+    return f"{text or first['algorithm']} (told δ={told})"
 
 
 def columns(rows: pl.DataFrame, *names: str) -> list[Any]:

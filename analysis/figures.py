@@ -76,8 +76,7 @@ def _panel(plot: Panel, *arguments: Any, **options: Any) -> Panel:
 
 def _beta(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]]:
     if rows["delta"].is_not_null().any():
-        exact = " Lines join exact values where there are any." if (rows["method"] == "exact").any() else ""
-        about = f"β against Δ, on linear and on logarithmic axes, for type means mid ± Δ/2.{exact}"
+        about = "β against Δ, on linear and on logarithmic axes, for type means mid ± Δ/2."
         yield "beta_vs_delta", about, [_panel(plots.beta_curve, rows), _panel(plots.beta_curve, rows, log=True)]
 
 
@@ -125,16 +124,15 @@ def _finite(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]
 
 def _over_the_grid(experiment: str, finals: pl.DataFrame) -> Iterator[tuple[str, str, list[Panel]]]:
     """The main metric at the horizon against each swept key, and over the two with the most values."""
-    swept = [name for name in varying(finals, besides=["seed"]) if finals[name].dtype.is_numeric() or finals[name].n_unique() <= 12]
-    swept.sort(key=lambda name: (not finals[name].dtype.is_numeric(), -finals[name].n_unique()))
-    numeric = [name for name in swept if finals[name].dtype.is_numeric()]
-    if experiment == "beta" and finals["delta"].is_not_null().any():
-        shown = [name for name in numeric if name != "delta"]
-    else:
-        shown = swept or (["method"] if experiment == "beta" else [])
-    if shown:
-        parts = [_panel(plots.against, finals, name) for name in shown[:_MOST_FINAL_PANELS]]
-        yield f"{experiment}_final", "The main metric against each swept key, with 95% intervals.", [partial(_with_own_legend, part) for part in parts] if len(parts) > 1 else parts
+    swept = varying(finals, besides=["seed"])
+    numeric = sorted((name for name in swept if finals[name].dtype.is_numeric()), key=lambda name: -finals[name].n_unique())
+    along_delta = experiment == "beta" and finals["delta"].is_not_null().any()
+    parts = [_panel(plots.against, finals, name) for name in numeric[:_MOST_FINAL_PANELS] if not (along_delta and name == "delta")]
+    if parts:
+        about = "The main metric against each swept key, with 95% intervals."
+        yield f"{experiment}_final", about, [partial(_with_own_legend, part) for part in parts] if len(parts) > 1 else parts
+    elif not along_delta and (swept or experiment == "beta"):
+        yield f"{experiment}_final", "The main metric of each cell, with its 95% interval.", [partial(plots.by_cell, finals)]
     if len(numeric) > 1:
         yield f"{experiment}_heat_map", "The main metric over two swept keys.", [partial(plots.heat_map, finals, *numeric[:2])]
 

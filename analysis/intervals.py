@@ -45,20 +45,22 @@ def share_interval(hits: Any, count: int, miss: float = MISS) -> Interval:
 
 
 def mean_interval(tally: Tally, miss: float = MISS) -> Interval:
-    """Student's, widened upward where a few trials dominate.
+    """Student's, widened where a few trials dominate.
 
     (Σd²)²/Σd⁴ counts the trials that carry the variance. If they are few, an outcome too rare to have been
     seen (probability up to 3/count) is allowed for: as large as the series' ceiling if it has one, and else
-    as the largest seen.
+    as extreme as any seen.
     """
-    count, (mean, squares, _, fourths, least, greatest) = tally.count, tally.moments
+    count, (mean, squares, cubes, fourths, least, greatest) = tally.count, tally.moments
     stderr = np.sqrt(squares / (count * (count - 1) or math.nan))
     half = student(count - 1, miss) * stderr
     ceiling = tally.stored.get("ceiling")
     enough = _HEAVY_CARRIERS if ceiling else min(_USUAL_CARRIERS, count / 16)
     dominated = squares * squares < enough * fourths
-    unseen = dominated * (np.maximum(ceiling or greatest, greatest) - mean) * min(1.0, 3 / count)
-    return Interval(mean, stderr, np.maximum(mean - half, np.where(least >= 0, 0, -math.inf)), mean + half + unseen, dominated)
+    extreme = np.array(ceiling) if ceiling else np.where(cubes < 0, least, greatest)
+    unseen = dominated * (extreme - mean) * min(1.0, 3 / count)
+    low = np.maximum(mean - half + np.minimum(unseen, 0), 0)  # No metric is negative.
+    return Interval(mean, stderr, low, mean + half + np.maximum(unseen, 0), dominated)
 
 
 def interval(tally: Tally) -> Interval:

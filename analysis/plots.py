@@ -10,7 +10,7 @@ from banditsweep.analysis.columns import DOMINATED, at_horizon, varying
 from banditsweep.analysis.drawing import Line, columns, finish, key_entry, lines_of, new_axes, plain, use_log
 from banditsweep.analysis.tables import SYMBOLS, number_text
 
-__all__ = ["against", "beta_curve", "curves", "heat_map", "pulls_per_log", "quantile_bands", "share_histogram", "tails"]
+__all__ = ["against", "beta_curve", "by_cell", "curves", "heat_map", "pulls_per_log", "quantile_bands", "share_histogram", "tails"]
 
 _TITLES = {
     "beta": "β",
@@ -33,7 +33,9 @@ def _title(name: str) -> str:
 
 
 def _known(results: pl.DataFrame, metric: str) -> pl.DataFrame:
-    return results.filter(pl.col("metric") == metric, pl.col("estimate").is_not_null())
+    """The first nine plays of a long run are left out: they show only the order of the opening round."""
+    early = ((pl.col("n") < 10) & (pl.col("horizon") >= 1000)).fill_null(False)
+    return results.filter(pl.col("metric") == metric, pl.col("estimate").is_not_null(), ~early)
 
 
 def _dominated(rows: pl.DataFrame) -> Any:
@@ -67,8 +69,9 @@ def beta_curve(results: pl.DataFrame, axes: Axes | None = None, *, log: bool = F
     seen = pl.col("estimate").fill_null(0) > 0 if log else pl.col("estimate").is_not_null()
     for line in lines_of(rows, axes, besides=["delta", "method"]):
         best = _most_precise(line.rows.filter(seen))
+        text = f"{line.label} (exact)" if set(best["method"]) == {"exact"} else line.label
         lone = {"marker": "_", "markersize": 10} if len(best) == 1 else {}
-        axes.plot(*columns(best, "delta", "estimate"), color=line.colour, label=line.label, linewidth=1.3, **lone)
+        axes.plot(*columns(best, "delta", "estimate"), color=line.colour, label=text, linewidth=1.3, **lone)
         sampled, bounded = line.rows.filter(seen, pl.col("trials") > 0), line.rows.filter(~seen, pl.col("ci_high") > 0)
         if len(sampled):
             _bars(axes, line, sampled, *columns(sampled, "delta"), marker="o", linestyle="", markerfacecolor="white")
@@ -132,6 +135,19 @@ def against(results: pl.DataFrame, key: str, axes: Axes | None = None, *, metric
         if len(values) and 0 < 50 * min(values) <= max(values):
             use_log(axes, which, values)
     return finish(axes, _title(key), _title(rows["metric"][0]) if len(rows) else "", legend)
+
+
+def by_cell(results: pl.DataFrame, axes: Axes | None = None) -> Axes:
+    """The main metric at the horizon, one cell to a row."""
+    axes, rows = new_axes(axes), at_horizon(results)
+    lines = lines_of(rows, axes, limit=12)
+    for position, line in enumerate(lines):
+        estimate, low, high = columns(line.rows.head(1), "estimate", "ci_low", "ci_high")
+        axes.plot(estimate, position, "o", color=line.colour, markersize=4)
+        axes.hlines(position, low, high, color=line.colour)
+        axes.text(0.01, position - 0.12, line.label, transform=axes.get_yaxis_transform(), fontsize=8)
+    axes.set(yticks=[], ylim=(len(lines) - 0.5, -0.8))
+    return finish(axes, _title(rows["metric"][0]) if len(rows) else "", "", legend=False)
 
 
 def heat_map(results: pl.DataFrame, x: str, y: str, axes: Axes | None = None, *, metric: str | None = None) -> Axes:

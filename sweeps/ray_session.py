@@ -5,22 +5,25 @@ import secrets
 import shutil
 import socket
 from importlib import import_module
-from ipaddress import ip_address
 from pathlib import Path
-from typing import Any
 
 from banditsweep.engine.errors import SweepError
 
 KEEP_ALIVE = {"RAY_grpc_client_keepalive_time_ms": "10000", "RAY_grpc_client_keepalive_timeout_ms": "10000"}
 """Without these, a task on a node whose link is silently cut hangs for minutes."""
 
-_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
-_LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # Despite its name, it also works on Linux.
+_QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    # Also on Linux, this keeps a Ray that starts here on loopback, and stops it looking for a route to the
+    # internet to learn its own address. A driver that joins a cluster takes the address of its node.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+}
 
 
 def start_embedded(workers: int | None, scratch: str) -> None:
     """A Ray that listens on loopback only, behind a token of its own, and contacts no other host."""
-    os.environ |= _QUIET | _LOOPBACK_ONLY | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
+    os.environ |= _QUIET | {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     os.environ.pop("RAY_ADDRESS", None)
     os.chdir(scratch)  # Workers import from the current folder, where a user's file could shadow a library.
     import ray
@@ -44,26 +47,23 @@ def start_embedded(workers: int | None, scratch: str) -> None:
 def join_cluster(address: str, scratch: str) -> None:
     """Join from one of the cluster's nodes, and ship this package's code to the others."""
     os.environ |= _QUIET | KEEP_ALIVE
-    options: dict[str, Any] = {}
     if address != "auto":
-        options["_node_ip_address"] = own_address = _reach(address)
-        os.environ |= _LOOPBACK_ONLY if ip_address(own_address).is_loopback else {}
+        _reach(address)
     import ray
 
     try:
-        ray.init(address=address, log_to_driver=False, runtime_env={"py_modules": [_staged_package(scratch)]}, **options)
+        ray.init(address=address, log_to_driver=False, runtime_env={"py_modules": [_staged_package(scratch)]})
     except Exception as error:
         raise SweepError(f"cannot join the Ray cluster at {address}: {str(error).strip().splitlines()[0]}") from None
 
 
-def _reach(address: str) -> str:
-    """This machine's address as the head sees it. Ray alone would retry a dead address for minutes."""
+def _reach(address: str) -> None:
+    """Ray alone would retry a dead address for minutes."""
     host, _, port = address.rpartition(":")
     if not (host and port.isdigit() and int(port) < 65536) or "/" in host:
         raise SweepError(f"address={address} is not allowed: address must be HOST:PORT of a Ray head, or auto")
     try:
-        with socket.create_connection((host.strip("[]"), int(port)), timeout=5) as probe:
-            return str(probe.getsockname()[0])
+        socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
     except OSError as error:
         raise SweepError(f"cannot reach a Ray cluster at {address}: {error.strerror or error}") from None
 
