@@ -43,7 +43,11 @@ class Cell(NamedTuple):
         return self.kernel, number, self.sizes.size(number, self.budget.trials)
 
     def has(self, name: str, value: Any) -> bool:
-        return self.id == value if name == "cell" else as_text(value) == as_text(self.keys.get(name)) or value == self.keys.get(name)
+        return (
+            self.id == value
+            if name == "cell"
+            else as_text(value) == as_text(self.keys.get(name)) or value == self.keys.get(name)
+        )
 
     @property
     def name(self) -> str:
@@ -51,4 +55,6 @@ class Cell(NamedTuple):
 
     @staticmethod
     def describe(keys: dict[str, Any]) -> str:
-        return " ".join(f"{name}={str(as_text(value))[:120]}" for name, value in keys.items() if name != "code")
+        return " ".join(
+            f"{name}={str(as_text(value))[:120]}" for name, value in keys.items() if name != "code"
+        )

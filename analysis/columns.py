@@ -26,7 +26,9 @@ def key_columns(frame: pl.DataFrame) -> list[str]:
 
 def without_default_separation(frame: pl.DataFrame) -> pl.DataFrame:
     """ETC's δ emptied if it is 0.8Δ throughout, so that a line along Δ is not split by it."""
-    follows = ((pl.col("separation") - 0.8 * pl.col("delta")).abs() < 1e-9).fill_null(pl.col("separation").is_null())
+    follows = ((pl.col("separation") - 0.8 * pl.col("delta")).abs() < 1e-9).fill_null(
+        pl.col("separation").is_null()
+    )
     return frame.with_columns(pl.when(~follows.all()).then("separation"))
 
 
@@ -40,4 +42,6 @@ def varying(frame: pl.DataFrame, besides: Iterable[str] = ()) -> list[str]:
 def at_horizon(results: pl.DataFrame, metric: str | None = None) -> pl.DataFrame:
     """One row a cell: `metric`, by default the experiment's main one, at the horizon."""
     wanted = pl.lit(metric) if metric else pl.col("experiment").replace(MAIN_METRICS)
-    return results.filter((pl.col("metric") == wanted) & (pl.col("n").is_null() | (pl.col("n") == pl.col("horizon"))))
+    return results.filter(
+        (pl.col("metric") == wanted) & (pl.col("n").is_null() | (pl.col("n") == pl.col("horizon")))
+    )

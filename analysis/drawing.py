@@ -43,17 +43,26 @@ def new_axes(axes: Axes | None) -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
-def lines_of(rows: pl.DataFrame, axes: Axes, besides: Iterable[str] = (), limit: int = SERIES_LIMIT) -> list[Line]:
+def lines_of(
+    rows: pl.DataFrame, axes: Axes, besides: Iterable[str] = (), limit: int = SERIES_LIMIT
+) -> list[Line]:
     """One line for each combination of the keys that vary, other than `besides`."""
     names = varying(rows, besides)
     numbered = rows.with_columns(_line=_line_numbers(without_default_separation(rows), names))
     total = numbered["_line"].n_unique()
     if total > limit:
-        numbered = numbered.filter(pl.col("_line").is_in(np.linspace(0, total - 1, limit).round().astype(int).tolist()))
+        numbered = numbered.filter(
+            pl.col("_line").is_in(np.linspace(0, total - 1, limit).round().astype(int).tolist())
+        )
         axes.set_title(f"{limit} of {total:,} series", loc="right", fontsize=7)
     groups = [group.drop("_line") for group in numbered.partition_by("_line")]
-    many = colormaps["turbo"](np.linspace(0.03, 0.97, len(groups))) if len(groups) > len(_COLOURS) else _COLOURS
-    return [Line(plain(_named(group, names)), many[i], _MARKERS[i % len(_MARKERS)], group) for i, group in enumerate(groups)]
+    many = (
+        colormaps["turbo"](np.linspace(0.03, 0.97, len(groups))) if len(groups) > len(_COLOURS) else _COLOURS
+    )
+    return [
+        Line(plain(_named(group, names)), many[i], _MARKERS[i % len(_MARKERS)], group)
+        for i, group in enumerate(groups)
+    ]
 
 
 def _line_numbers(rows: pl.DataFrame, names: list[str]) -> pl.Series:
@@ -65,7 +74,11 @@ def _line_numbers(rows: pl.DataFrame, names: list[str]) -> pl.Series:
 
 def _named(rows: pl.DataFrame, names: list[str]) -> str:
     first = rows.row(0, named=True)
-    shown = names or [name for name in ("algorithm", "policy") if rows[name].n_unique() == 1 and first[name]] or ["family"]
+    shown = (
+        names
+        or [name for name in ("algorithm", "policy") if rows[name].n_unique() == 1 and first[name]]
+        or ["family"]
+    )
     text = label(first, [name for name in shown if name != "separation"])
     if first["separation"] is None:
         return text
@@ -118,7 +131,11 @@ def panels(rows: int, columns: int) -> tuple[Figure, list[Axes]]:
 
 def lay_out(figure: Figure, panels: list[Axes], caption: list[str]) -> None:
     """Size the figure, with one legend and the caption below. Fixed margins spare a layout engine's extra draw."""
-    entries = {text: handle for axes in panels for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)}
+    entries = {
+        text: handle
+        for axes in panels
+        for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
     spec: Any = panels[0].get_subplotspec()
     rows, columns = spec.get_gridspec().get_geometry()
     width, panel_height = figure_width(columns), 3.1 if rows == 1 else 2.5
@@ -128,11 +145,24 @@ def lay_out(figure: Figure, panels: list[Axes], caption: list[str]) -> None:
     height = rows * panel_height + 0.3 + legend_height + below
     figure.set_size_inches(width, height)
     right = 1 - (0.15 if len(figure.axes) == len(panels) else 0.5) / width
-    figure.subplots_adjust(0.8 / width, (0.55 + legend_height + below) / height, right, 1 - 0.3 / height, 0.3, 0.45)
+    figure.subplots_adjust(
+        0.8 / width, (0.55 + legend_height + below) / height, right, 1 - 0.3 / height, 0.3, 0.45
+    )
     if entries:
         anchor = (0.5, below / height)
-        figure.legend(entries.values(), entries, loc="lower center", bbox_to_anchor=anchor, ncols=across, fontsize=8, frameon=False, borderaxespad=0)
-    figure.text(0.15 / width, 0.08 / height, plain("\n".join(caption)), fontsize=7.5, color="0.25", va="bottom")
+        figure.legend(
+            entries.values(),
+            entries,
+            loc="lower center",
+            bbox_to_anchor=anchor,
+            ncols=across,
+            fontsize=8,
+            frameon=False,
+            borderaxespad=0,
+        )
+    figure.text(
+        0.15 / width, 0.08 / height, plain("\n".join(caption)), fontsize=7.5, color="0.25", va="bottom"
+    )
 
 
 def figure_width(columns: int) -> float:

@@ -37,9 +37,14 @@ class Drawn(NamedTuple):
 
 def draw_all(results: pl.DataFrame, fits: dict[str, pl.DataFrame]) -> list[Drawn]:
     drawn = []
-    for (experiment,), rows in results.filter(pl.col("ci_high").is_not_null() | (pl.col("trials") > 0)).group_by("experiment", maintain_order=True):
+    for (experiment,), rows in results.filter(
+        pl.col("ci_high").is_not_null() | (pl.col("trials") > 0)
+    ).group_by("experiment", maintain_order=True):
         finals = at_horizon(rows)
-        for name, about, parts in (*_FIGURES[str(experiment)](rows, fits), *_over_the_grid(str(experiment), finals)):
+        for name, about, parts in (
+            *_FIGURES[str(experiment)](rows, fits),
+            *_over_the_grid(str(experiment), finals),
+        ):
             drawn.append(_draw(name, f"{about} {_fixed_keys(finals)}", parts))
     return drawn
 
@@ -55,7 +60,10 @@ def _draw(name: str, caption: str, parts: list[Panel]) -> Drawn:
         for axes in grid[len(parts) :]:
             axes.set_visible(False)
         lay_out(figure, grid, textwrap.wrap(caption, int(17.5 * figure_width(across))))
-        for suffix, options in (("png", {"pil_kwargs": {"compress_level": 3}}), ("pdf", {"metadata": {"CreationDate": None}})):
+        for suffix, options in (
+            ("png", {"pil_kwargs": {"compress_level": 3}}),
+            ("pdf", {"metadata": {"CreationDate": None}}),
+        ):
             figure.savefig(buffer := io.BytesIO(), format=suffix, dpi=160, **options)  # type: ignore[arg-type]
             files[suffix] = buffer.getvalue()
     return Drawn(name, caption, files)
@@ -63,10 +71,18 @@ def _draw(name: str, caption: str, parts: list[Panel]) -> Drawn:
 
 def _fixed_keys(finals: pl.DataFrame) -> str:
     hidden = (*varying(finals), "experiment", "seed", "threshold", "commit", "separation", "method")
-    fixed = {name: next(iter(finals[name].drop_nulls()), None) for name in key_columns(finals) if name not in hidden}
+    fixed = {
+        name: next(iter(finals[name].drop_nulls()), None)
+        for name in key_columns(finals)
+        if name not in hidden
+    }
     fixed = {name: value for name, value in fixed.items() if (name, value) != ("burn_in", 1)}
     counts = finals["trials"].filter(finals["trials"] > 0)
-    trials = "" if counts.is_empty() else f"; {'up to ' * (counts.n_unique() > 1)}{counts.sort()[-1]:,} trials a cell"
+    trials = (
+        ""
+        if counts.is_empty()
+        else f"; {'up to ' * (counts.n_unique() > 1)}{counts.sort()[-1]:,} trials a cell"
+    )
     return f"({label(fixed, fixed)}{trials})"
 
 
@@ -77,7 +93,11 @@ def _panel(plot: Panel, *arguments: Any, **options: Any) -> Panel:
 def _beta(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]]:
     if rows["delta"].is_not_null().any():
         about = "β against Δ, on linear and on logarithmic axes, for type means mid ± Δ/2."
-        yield "beta_vs_delta", about, [_panel(plots.beta_curve, rows), _panel(plots.beta_curve, rows, log=True)]
+        yield (
+            "beta_vs_delta",
+            about,
+            [_panel(plots.beta_curve, rows), _panel(plots.beta_curve, rows, log=True)],
+        )
 
 
 def _regret(rows: pl.DataFrame, fits: dict[str, pl.DataFrame]) -> Iterator[tuple[str, str, list[Panel]]]:
@@ -85,9 +105,17 @@ def _regret(rows: pl.DataFrame, fits: dict[str, pl.DataFrame]) -> Iterator[tuple
     yield "regret_curves", about, [_panel(plots.curves, rows, log=True), _panel(plots.quantile_bands, rows)]
     counted = "epochs" if (rows["metric"] == "epochs").any() else "arms_drawn"
     about = "How many sets of arms are tried, and how often the last holds the best type."
-    yield "regret_epochs", about, [_panel(plots.curves, rows, counted, log=True), _panel(plots.curves, rows, "holds_best")]
+    yield (
+        "regret_epochs",
+        about,
+        [_panel(plots.curves, rows, counted, log=True), _panel(plots.curves, rows, "holds_best")],
+    )
     if "worst_regret" in fits:
-        yield "regret_worst_case", "The largest mean regret over the grid's Δ.", [partial(_worst_case, fits["worst_regret"])]
+        yield (
+            "regret_worst_case",
+            "The largest mean regret over the grid's Δ.",
+            [partial(_worst_case, fits["worst_regret"])],
+        )
 
 
 def _worst_case(worst: pl.DataFrame, axes: Any) -> None:
@@ -95,7 +123,9 @@ def _worst_case(worst: pl.DataFrame, axes: Any) -> None:
     for group in worst.partition_by("experiment", *names)[:12]:
         text = label(group.row(0, named=True), names).replace("$", r"\$") or "worst over Δ"
         (line,) = axes.plot(*columns(group, "n", "estimate"), label=text)
-        axes.fill_between(*columns(group, "n", "ci_low", "ci_high"), color=line.get_color(), alpha=0.18, linewidth=0)
+        axes.fill_between(
+            *columns(group, "n", "ci_low", "ci_high"), color=line.get_color(), alpha=0.18, linewidth=0
+        )
     use_log(axes, "x", *columns(worst, "n"))
     use_log(axes, "y", *columns(worst, "estimate"))
     finish(axes, "plays n", "worst regret", legend=False)
@@ -110,14 +140,28 @@ def _zero_gap(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel
         axes.patches[0].set(label="", color=line.colour, linewidth=0)
         axes.set_title(line.label, loc="left", fontsize=9)
 
-    parts: list[Panel] = [partial(histogram, position) for position in range(min(len(finals), _MOST_HISTOGRAMS))]
+    parts: list[Panel] = [
+        partial(histogram, position) for position in range(min(len(finals), _MOST_HISTOGRAMS))
+    ]
     yield "zero_gap_histogram", "The share of plays that go to the first of two arms with one mean.", parts
-    parts = [_panel(plots.curves, rows, "imbalance"), _panel(plots.tails, rows, 0.2), _panel(plots.tails, rows, 0.45)]
-    yield "zero_gap_imbalance", "Imbalance and its tails, with 95% intervals. Where no trial reached ε, only the interval shows.", parts
+    parts = [
+        _panel(plots.curves, rows, "imbalance"),
+        _panel(plots.tails, rows, 0.2),
+        _panel(plots.tails, rows, 0.45),
+    ]
+    yield (
+        "zero_gap_imbalance",
+        "Imbalance and its tails, with 95% intervals. Where no trial reached ε, only the interval shows.",
+        parts,
+    )
 
 
 def _finite(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]]:
-    yield "finite_rate", "Sub-optimal pulls per ln n, with 95% intervals.", [_panel(plots.pulls_per_log, rows)]
+    yield (
+        "finite_rate",
+        "Sub-optimal pulls per ln n, with 95% intervals.",
+        [_panel(plots.pulls_per_log, rows)],
+    )
     about = "Regret in the score, and the share of plays on a best arm."
     yield "finite_regret", about, [_panel(plots.curves, rows), _panel(plots.curves, rows, "best_share")]
 
@@ -125,16 +169,34 @@ def _finite(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]
 def _over_the_grid(experiment: str, finals: pl.DataFrame) -> Iterator[tuple[str, str, list[Panel]]]:
     """The main metric at the horizon against each swept key, and over the two with the most values."""
     swept = varying(finals, besides=["seed"])
-    numeric = sorted((name for name in swept if finals[name].dtype.is_numeric()), key=lambda name: -finals[name].n_unique())
+    numeric = sorted(
+        (name for name in swept if finals[name].dtype.is_numeric()), key=lambda name: -finals[name].n_unique()
+    )
     along_delta = experiment == "beta" and finals["delta"].is_not_null().any()
-    parts = [_panel(plots.against, finals, name) for name in numeric[:_MOST_FINAL_PANELS] if not (along_delta and name == "delta")]
+    parts = [
+        _panel(plots.against, finals, name)
+        for name in numeric[:_MOST_FINAL_PANELS]
+        if not (along_delta and name == "delta")
+    ]
     if parts:
         about = "The main metric against each swept key, with 95% intervals."
-        yield f"{experiment}_final", about, [partial(_with_own_legend, part) for part in parts] if len(parts) > 1 else parts
+        yield (
+            f"{experiment}_final",
+            about,
+            [partial(_with_own_legend, part) for part in parts] if len(parts) > 1 else parts,
+        )
     elif not along_delta and (swept or experiment == "beta"):
-        yield f"{experiment}_final", "The main metric of each cell, with its 95% interval.", [partial(plots.by_cell, finals)]
+        yield (
+            f"{experiment}_final",
+            "The main metric of each cell, with its 95% interval.",
+            [partial(plots.by_cell, finals)],
+        )
     if len(numeric) > 1:
-        yield f"{experiment}_heat_map", "The main metric over two swept keys.", [partial(plots.heat_map, finals, *numeric[:2])]
+        yield (
+            f"{experiment}_heat_map",
+            "The main metric over two swept keys.",
+            [partial(plots.heat_map, finals, *numeric[:2])],
+        )
 
 
 def _with_own_legend(part: Panel, axes: Any) -> None:
@@ -144,7 +206,15 @@ def _with_own_legend(part: Panel, axes: Any) -> None:
     if len(handles) <= 12:
         axes.legend(fontsize=6, framealpha=0.6, edgecolor="none")
     else:
-        axes.legend([handles[0], handles[-1]], [texts[0], texts[-1]], title="first and last series", title_fontsize=6, fontsize=6, framealpha=0.6, edgecolor="none")
+        axes.legend(
+            [handles[0], handles[-1]],
+            [texts[0], texts[-1]],
+            title="first and last series",
+            title_fontsize=6,
+            fontsize=6,
+            framealpha=0.6,
+            edgecolor="none",
+        )
     for handle in handles:
         handle.set_label("")
 

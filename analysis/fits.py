@@ -9,7 +9,13 @@ import polars as pl
 from banditsweep.analysis.columns import at_horizon, varying, without_default_separation
 from banditsweep.analysis.comparisons import best_settings, policy_differences
 from banditsweep.analysis.frames import Analysis, Curve
-from banditsweep.analysis.regression import Slope, exponent, linear_from, slope_of_correlated, slope_of_independent
+from banditsweep.analysis.regression import (
+    Slope,
+    exponent,
+    linear_from,
+    slope_of_correlated,
+    slope_of_independent,
+)
 from banditsweep.analysis.tally import Floats
 
 LINEAR_TOLERANCE = 0.02
@@ -41,10 +47,16 @@ def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
 
 def _along(rows: pl.DataFrame, axis: str, fit: Fit) -> pl.DataFrame:
     """`fit` of (x, estimate, stderr) along one key, for each combination of the others."""
-    rows = without_default_separation(rows.filter(pl.col(axis) > 0, pl.col("estimate") > 1e-300, pl.col("stderr").is_not_null()))
+    rows = without_default_separation(
+        rows.filter(pl.col(axis) > 0, pl.col("estimate") > 1e-300, pl.col("stderr").is_not_null())
+    )
     others = ["experiment", *varying(rows, besides=[axis, "experiment"])]
     lines = rows.sort(axis, "stderr").unique([*others, axis], keep="first", maintain_order=True)
-    lines = lines.group_by(others, maintain_order=True).agg(axis, "estimate", "stderr").filter(pl.col(axis).list.len() > 1)
+    lines = (
+        lines.group_by(others, maintain_order=True)
+        .agg(axis, "estimate", "stderr")
+        .filter(pl.col(axis).list.len() > 1)
+    )
     found = [
         dict(zip(others, line, strict=False)) | fitted
         for line in lines.iter_rows()
@@ -54,7 +66,13 @@ def _along(rows: pl.DataFrame, axis: str, fit: Fit) -> pl.DataFrame:
 
 
 def _row(quantity: str, axis: str, x: Floats, slope: Slope) -> dict[str, Any]:
-    return {"quantity": quantity, "against": axis, "from": x[0], "to": x[-1], "points": len(x)} | slope._asdict()
+    return {
+        "quantity": quantity,
+        "against": axis,
+        "from": x[0],
+        "to": x[-1],
+        "points": len(x),
+    } | slope._asdict()
 
 
 def _beta_rows(results: pl.DataFrame) -> pl.DataFrame:
@@ -68,9 +86,16 @@ def beta_shape(results: pl.DataFrame) -> pl.DataFrame:
     def fit(delta: Floats, beta: Floats, stderr: Floats) -> Iterator[dict[str, Any]]:
         first = linear_from(delta, beta, stderr, LINEAR_TOLERANCE * beta.max())
         if first < len(delta):
-            yield _row("near-linear slope", "delta", delta[first:], slope_of_independent(delta[first:], beta[first:], stderr[first:]))
+            yield _row(
+                "near-linear slope",
+                "delta",
+                delta[first:],
+                slope_of_independent(delta[first:], beta[first:], stderr[first:]),
+            )
         if (last := int(np.sum(beta[:first] < 0.1 * delta[:first]))) > 1:
-            yield _row("decay exponent", "delta", delta[:last], exponent(delta[:last], beta[:last], stderr[:last]))
+            yield _row(
+                "decay exponent", "delta", delta[:last], exponent(delta[:last], beta[:last], stderr[:last])
+            )
 
     return _along(_beta_rows(results), "delta", fit)
 
@@ -100,17 +125,29 @@ def _slope_exponents(finals: pl.DataFrame, slopes: pl.DataFrame) -> pl.DataFrame
     """If α enters only the constant term, the slope against ln n has the exponent 0 in α."""
     if not len(slopes):
         return slopes
-    rows = finals.filter(experiment="regret").drop("estimate", "stderr").join(slopes.select("cell", "estimate", "stderr"), on="cell")
-    return _stacked([_along(rows, axis, _power_of("slope against ln n", axis)) for axis in ("delta", "alpha")])
+    rows = (
+        finals.filter(experiment="regret")
+        .drop("estimate", "stderr")
+        .join(slopes.select("cell", "estimate", "stderr"), on="cell")
+    )
+    return _stacked(
+        [_along(rows, axis, _power_of("slope against ln n", axis)) for axis in ("delta", "alpha")]
+    )
 
 
-def log_slopes(results: pl.DataFrame, curves: dict[str, Curve], window: tuple[float, float] | None = None) -> pl.DataFrame:
+def log_slopes(
+    results: pl.DataFrame, curves: dict[str, Curve], window: tuple[float, float] | None = None
+) -> pl.DataFrame:
     """The main metric's slope against ln n, beside its limit where one is known.
 
     `window` is the range of n, within the last four decades; by default it is the last two.
     """
     finals = at_horizon(results).filter(pl.col("experiment").is_in(["regret", "finite"]))
-    limits = dict(results.filter(pl.col("metric").is_in(["slope_limit", "asymptotic_rate"])).select("cell", "estimate").iter_rows())
+    limits = dict(
+        results.filter(pl.col("metric").is_in(["slope_limit", "asymptotic_rate"]))
+        .select("cell", "estimate")
+        .iter_rows()
+    )
     rows = []
     for keys in finals.select(*varying(finals), "cell", "metric").iter_rows(named=True):
         if (curve := curves.get(keys["cell"])) is None:
@@ -122,7 +159,12 @@ def log_slopes(results: pl.DataFrame, curves: dict[str, Curve], window: tuple[fl
             slope = slope_of_correlated(np.log(n), mean, curve.covariance[np.ix_(inside, inside)])
             earlier = min(int(np.searchsorted(n, n[-1] / 10)), len(n) - 2)
             still_linear = bool(mean[-1] > mean[earlier] * (n[-1] / n[earlier]) ** LINEAR_GROWTH)
-            rows.append(keys | {"from": n[0], "to": n[-1]} | slope._asdict() | {"limit": limits.get(keys["cell"]), "still_linear": still_linear})
+            rows.append(
+                keys
+                | {"from": n[0], "to": n[-1]}
+                | slope._asdict()
+                | {"limit": limits.get(keys["cell"]), "still_linear": still_linear}
+            )
     return pl.DataFrame(rows, infer_schema_length=None)
 
 
@@ -132,7 +174,9 @@ def worst_regret(results: pl.DataFrame) -> pl.DataFrame:
     The interval of a maximum runs from the largest lower end to the largest upper end. The exponent uses the
     n at which the worst Δ lies inside the grid, if there are two; elsewhere the grid, not the algorithm, sets it.
     """
-    rows = results.filter(pl.col("delta").is_not_null(), pl.col("stderr").is_not_null(), experiment="regret", metric="regret")
+    rows = results.filter(
+        pl.col("delta").is_not_null(), pl.col("stderr").is_not_null(), experiment="regret", metric="regret"
+    )
     rows = without_default_separation(rows)
     others = ["experiment", *varying(rows, besides=["delta"])]
     if rows["delta"].n_unique() < 2:
@@ -142,7 +186,9 @@ def worst_regret(results: pl.DataFrame) -> pl.DataFrame:
         pl.col("delta").get(worst).alias("worst_delta"),
         pl.col("estimate", "stderr").get(worst),
         pl.col("ci_low", "ci_high").max(),
-        inside=pl.col("delta").get(worst).is_between(pl.col("delta").min(), pl.col("delta").max(), closed="none"),
+        inside=pl.col("delta")
+        .get(worst)
+        .is_between(pl.col("delta").min(), pl.col("delta").max(), closed="none"),
     )
     return _stacked([_with_growth(group) for group in frame.partition_by(others)])
 

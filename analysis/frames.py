@@ -9,7 +9,15 @@ import numpy as np
 import polars as pl
 
 from banditsweep.analysis.cells import Cell, as_text
-from banditsweep.analysis.columns import COUNTS, DOMINATED, MAIN_METRICS, MODEL_COLUMNS, NAMES, NUMBERS, VALUE_COLUMNS
+from banditsweep.analysis.columns import (
+    COUNTS,
+    DOMINATED,
+    MAIN_METRICS,
+    MODEL_COLUMNS,
+    NAMES,
+    NUMBERS,
+    VALUE_COLUMNS,
+)
 from banditsweep.analysis.intervals import Interval, edge_intervals, interval, log_unit, quantile_intervals
 from banditsweep.analysis.stopping import counted_records
 from banditsweep.analysis.tally import Floats, Tally
@@ -48,10 +56,14 @@ class _Rows:
         self.numbers.append(np.array([n or _NOWHERE, *values], dtype=float))
 
     def frame(self) -> pl.DataFrame:
-        heads = pl.DataFrame(self.heads, schema={"row": COUNTS, "metric": NAMES, "trials": COUNTS}, orient="row")
+        heads = pl.DataFrame(
+            self.heads, schema={"row": COUNTS, "metric": NAMES, "trials": COUNTS}, orient="row"
+        )
         lengths = [numbers.shape[1] for numbers in self.numbers]
         names = ("n", "estimate", "stderr", "ci_low", "ci_high", "dominated")
-        values = pl.DataFrame(dict(zip(names, np.concatenate(self.numbers or [np.empty((6, 0))], axis=1), strict=True)))
+        values = pl.DataFrame(
+            dict(zip(names, np.concatenate(self.numbers or [np.empty((6, 0))], axis=1), strict=True))
+        )
         repeated = heads[np.repeat(np.arange(len(lengths)), lengths)]
         return repeated.hstack(values.fill_nan(None)).with_columns(pl.col("n").cast(COUNTS))
 
@@ -73,7 +85,10 @@ def analyse(cells: Iterable[tuple[Cell, Iterable[dict[str, Any]]]], with_kernel:
             notes += _add_tally(rows, position, tally)
             if tally.halves is not None:
                 covariance = tally.covariance_of_means()
-                n, mean = np.array(tally.stored["n"][-len(covariance) :], float), tally.moments[0, -len(covariance) :]
+                n, mean = (
+                    np.array(tally.stored["n"][-len(covariance) :], float),
+                    tally.moments[0, -len(covariance) :],
+                )
                 curves[cell.id] = Curve(n, mean, covariance, tally.halves)
         for constant in first.get("constants", ()):
             notes += _add_constant(rows, position, **constant)
@@ -99,7 +114,9 @@ def _status(cell: Cell, last: dict[str, Any], trials: int) -> str:
     return "capped" if trials and cell.budget.has_tolerance else "done"
 
 
-def _add_constant(rows: _Rows, cell: int, metric: str, estimate: list[Any], n: Any, low: Any, high: Any) -> list[str]:
+def _add_constant(
+    rows: _Rows, cell: int, metric: str, estimate: list[Any], n: Any, low: Any, high: Any
+) -> list[str]:
     stderr = [None if value is None else 0.0 for value in estimate]
     rows.add(cell, metric, 0, n, [estimate, stderr, low or estimate, high or estimate, [0] * len(estimate)])
     return [_UNDER_RANGE] if metric == "log_beta" else []
@@ -144,7 +161,9 @@ def _add_scaled(rows: _Rows, cell: int, tally: Tally, found: Interval) -> list[s
 def _joined(described: list[dict[str, Any]], rows: pl.DataFrame) -> pl.DataFrame:
     examples = {name: value for keys in described for name, value in keys.items()}
     kinds = {bool: pl.Boolean(), int: NUMBERS, float: NUMBERS}
-    extra = {name: kinds.get(type(examples[name]), NAMES) for name in sorted(examples) if name not in MODEL_COLUMNS}
+    extra = {
+        name: kinds.get(type(examples[name]), NAMES) for name in sorted(examples) if name not in MODEL_COLUMNS
+    }
     last = dict.fromkeys(("cell", "status", "note"), NAMES)
     schema = MODEL_COLUMNS | {name: kind for name, kind in extra.items() if name not in last} | last
 

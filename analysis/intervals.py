@@ -75,7 +75,13 @@ def interval(tally: Tally) -> Interval:
         found = _least(found, np.array(stored.get("log_scale", [0.0] * columns)) - log_unit(tally))
     if stored["kind"] == "upper" or ("log_scale" in stored and found.estimate[0] == 0):
         unknown = np.full(1, math.nan)
-        return Interval(unknown, unknown, np.zeros(1), found.high if stored["kind"] == "upper" else unknown, found.dominated)
+        return Interval(
+            unknown,
+            unknown,
+            np.zeros(1),
+            found.high if stored["kind"] == "upper" else unknown,
+            found.dominated,
+        )
     return found
 
 
@@ -87,7 +93,13 @@ def log_unit(tally: Tally) -> float:
 def _least(found: Interval, log_scales: Floats) -> Interval:
     estimate, stderr, low, high = np.array(found[:4]) * np.exp(np.minimum(log_scales, 300))
     least = [int(estimate.argmin())]
-    return Interval(estimate[least], stderr[least], low.min(keepdims=True), high.min(keepdims=True), found.dominated[least])
+    return Interval(
+        estimate[least],
+        stderr[least],
+        low.min(keepdims=True),
+        high.min(keepdims=True),
+        found.dominated[least],
+    )
 
 
 def quantile_intervals(tally: Tally) -> dict[str, Interval]:
@@ -99,7 +111,10 @@ def quantile_intervals(tally: Tally) -> dict[str, Interval]:
     ranks = np.clip(np.ceil(count * levels + np.array([0, -1, 1]) * spread + [0, -1, 1]), 1, count)
     found = values[np.searchsorted(np.cumsum(counts), ranks[:, :, None] + count * np.arange(len(least)))]
     found, never = np.clip(found, least, greatest), np.zeros(len(least), bool)
-    return {name: Interval(mid, (high - low) / (2 * Z), low, high, never) for name, (mid, low, high) in zip(QUANTILES, found, strict=True)}
+    return {
+        name: Interval(mid, (high - low) / (2 * Z), low, high, never)
+        for name, (mid, low, high) in zip(QUANTILES, found, strict=True)
+    }
 
 
 def edge_intervals(tally: Tally) -> dict[float, Interval]:

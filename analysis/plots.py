@@ -10,7 +10,17 @@ from banditsweep.analysis.columns import DOMINATED, at_horizon, varying
 from banditsweep.analysis.drawing import Line, columns, finish, key_entry, lines_of, new_axes, plain, use_log
 from banditsweep.analysis.tables import SYMBOLS, number_text
 
-__all__ = ["against", "beta_curve", "by_cell", "curves", "heat_map", "pulls_per_log", "quantile_bands", "share_histogram", "tails"]
+__all__ = [
+    "against",
+    "beta_curve",
+    "by_cell",
+    "curves",
+    "heat_map",
+    "pulls_per_log",
+    "quantile_bands",
+    "share_histogram",
+    "tails",
+]
 
 _TITLES = {
     "beta": "β",
@@ -44,7 +54,9 @@ def _dominated(rows: pl.DataFrame) -> Any:
 
 def _curve(axes: Axes, line: Line, x: Any, estimate: Any, low: Any, high: Any) -> None:
     """A line with its interval. Crosses mark a mean that a few trials dominate."""
-    axes.plot(x, estimate, color=line.colour, label=line.label, linewidth=1.4, marker="o" if len(x) < 3 else "")
+    axes.plot(
+        x, estimate, color=line.colour, label=line.label, linewidth=1.4, marker="o" if len(x) < 3 else ""
+    )
     axes.fill_between(x, low, high, color=line.colour, alpha=0.18, linewidth=0)
     if (dominated := _dominated(line.rows)).any():
         axes.plot(x[dominated], estimate[dominated], "x", color=line.colour, markersize=4)
@@ -53,29 +65,59 @@ def _curve(axes: Axes, line: Line, x: Any, estimate: Any, low: Any, high: Any) -
 
 def _bars(axes: Axes, line: Line, rows: pl.DataFrame, x: Any, **style: Any) -> None:
     estimate, low, high = columns(rows, "estimate", "ci_low", "ci_high")
-    axes.plot(x, estimate, **({"color": line.colour, "marker": line.marker, "markersize": 3.5, "linewidth": 1} | style))
+    axes.plot(
+        x,
+        estimate,
+        **({"color": line.colour, "marker": line.marker, "markersize": 3.5, "linewidth": 1} | style),
+    )
     axes.vlines(x, low, high, color=line.colour, linewidth=0.9)
 
 
 def _most_precise(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.sort("delta", pl.col("ci_high") - pl.col("ci_low")).unique("delta", keep="first", maintain_order=True)
+    return rows.sort("delta", pl.col("ci_high") - pl.col("ci_low")).unique(
+        "delta", keep="first", maintain_order=True
+    )
 
 
-def beta_curve(results: pl.DataFrame, axes: Axes | None = None, *, log: bool = False, legend: bool = True) -> Axes:
+def beta_curve(
+    results: pl.DataFrame, axes: Axes | None = None, *, log: bool = False, legend: bool = True
+) -> Axes:
     """β against Δ: a line through the best value at each Δ, and markers with intervals for sampled values."""
     axes = new_axes(axes)
     rows = at_horizon(results, "beta").filter(pl.col("delta").is_not_null(), pl.col("ci_high").is_not_null())
-    rows = rows.filter(pl.col("delta") > 0, pl.col("ci_high") > 0) if log and (rows["ci_high"] > 0).any() else rows
+    rows = (
+        rows.filter(pl.col("delta") > 0, pl.col("ci_high") > 0)
+        if log and (rows["ci_high"] > 0).any()
+        else rows
+    )
     seen = pl.col("estimate").fill_null(0) > 0 if log else pl.col("estimate").is_not_null()
     for line in lines_of(rows, axes, besides=["delta", "method"]):
         best = _most_precise(line.rows.filter(seen))
         text = f"{line.label} (exact)" if set(best["method"]) == {"exact"} else line.label
         lone = {"marker": "_", "markersize": 10} if len(best) == 1 else {}
         axes.plot(*columns(best, "delta", "estimate"), color=line.colour, label=text, linewidth=1.3, **lone)
-        sampled, bounded = line.rows.filter(seen, pl.col("trials") > 0), line.rows.filter(~seen, pl.col("ci_high") > 0)
+        sampled, bounded = (
+            line.rows.filter(seen, pl.col("trials") > 0),
+            line.rows.filter(~seen, pl.col("ci_high") > 0),
+        )
         if len(sampled):
-            _bars(axes, line, sampled, *columns(sampled, "delta"), marker="o", linestyle="", markerfacecolor="white")
-            key_entry(axes, "Monte Carlo, with 95% interval", marker="o", linestyle="", markerfacecolor="white", markersize=3.5)
+            _bars(
+                axes,
+                line,
+                sampled,
+                *columns(sampled, "delta"),
+                marker="o",
+                linestyle="",
+                markerfacecolor="white",
+            )
+            key_entry(
+                axes,
+                "Monte Carlo, with 95% interval",
+                marker="o",
+                linestyle="",
+                markerfacecolor="white",
+                markersize=3.5,
+            )
         if len(bounded):
             axes.plot(*columns(bounded, "delta", "ci_high"), "v", color=line.colour, markersize=4)
             key_entry(axes, "upper bound only", marker="v", linestyle="", markersize=4)
@@ -85,7 +127,14 @@ def beta_curve(results: pl.DataFrame, axes: Axes | None = None, *, log: bool = F
     return finish(axes, "Δ", "β", legend)
 
 
-def curves(results: pl.DataFrame, metric: str = "regret", axes: Axes | None = None, *, log: bool = False, legend: bool = True) -> Axes:
+def curves(
+    results: pl.DataFrame,
+    metric: str = "regret",
+    axes: Axes | None = None,
+    *,
+    log: bool = False,
+    legend: bool = True,
+) -> Axes:
     """A metric against n, with its interval. Beside a few regret curves stand their bounds."""
     axes, rows = new_axes(axes), _known(results, metric)
     lines = lines_of(rows, axes)
@@ -93,7 +142,9 @@ def curves(results: pl.DataFrame, metric: str = "regret", axes: Axes | None = No
         _curve(axes, line, *columns(line.rows, "n", "estimate", "ci_low", "ci_high"))
     if log:
         use_log(axes, "y", *columns(rows, "estimate"))
-    for name, (text, dashes) in _COMPANIONS.items() if metric == "regret" and len(lines) <= _MOST_WITH_COMPANIONS else ():
+    for name, (text, dashes) in (
+        _COMPANIONS.items() if metric == "regret" and len(lines) <= _MOST_WITH_COMPANIONS else ()
+    ):
         companions = _known(results, name)
         for line in lines if len(companions) else ():
             own = companions.filter(cell=line.rows["cell"][0])
@@ -103,14 +154,18 @@ def curves(results: pl.DataFrame, metric: str = "regret", axes: Axes | None = No
     return finish(axes, "plays n", _title(metric), legend)
 
 
-def quantile_bands(results: pl.DataFrame, metric: str = "regret", axes: Axes | None = None, *, legend: bool = True) -> Axes:
+def quantile_bands(
+    results: pl.DataFrame, metric: str = "regret", axes: Axes | None = None, *, legend: bool = True
+) -> Axes:
     """The median against n, in bands from 25% to 75% and from 5% to 95% of the trials."""
     axes, rows = new_axes(axes), _known(results, f"{metric}_median")
     lines = lines_of(rows, axes)
     shown = results.filter(pl.col("cell").is_in([line.rows["cell"][0] for line in lines]))
     for line in lines:
         n, median = columns(line.rows, "n", "estimate")
-        axes.plot(n, median, color=line.colour, label=line.label, linewidth=1.4, marker="o" if len(n) < 3 else "")
+        axes.plot(
+            n, median, color=line.colour, label=line.label, linewidth=1.4, marker="o" if len(n) < 3 else ""
+        )
         own = shown.filter(cell=line.rows["cell"][0])
         for edges, alpha in ((("q25", "q75"), 0.2), (("q05", "q95"), 0.07)):
             band = (own.filter(metric=f"{metric}_{edge}")["estimate"] for edge in edges)
@@ -119,7 +174,14 @@ def quantile_bands(results: pl.DataFrame, metric: str = "regret", axes: Axes | N
     return finish(axes, "plays n", f"{_title(metric)}: median, 25–75%, 5–95%", legend)
 
 
-def against(results: pl.DataFrame, key: str, axes: Axes | None = None, *, metric: str | None = None, legend: bool = True) -> Axes:
+def against(
+    results: pl.DataFrame,
+    key: str,
+    axes: Axes | None = None,
+    *,
+    metric: str | None = None,
+    legend: bool = True,
+) -> Axes:
     """A metric at the horizon, by default the main one, against any key."""
     axes = new_axes(axes)
     rows = at_horizon(results, metric).filter(pl.col(key).is_not_null(), pl.col("estimate").is_not_null())
@@ -150,18 +212,26 @@ def by_cell(results: pl.DataFrame, axes: Axes | None = None) -> Axes:
     return finish(axes, _title(rows["metric"][0]) if len(rows) else "", "", legend=False)
 
 
-def heat_map(results: pl.DataFrame, x: str, y: str, axes: Axes | None = None, *, metric: str | None = None) -> Axes:
+def heat_map(
+    results: pl.DataFrame, x: str, y: str, axes: Axes | None = None, *, metric: str | None = None
+) -> Axes:
     """A metric at the horizon over two keys, for the first combination of any others that vary."""
     axes = new_axes(axes)
     rows = at_horizon(results, metric).filter(pl.all_horizontal(pl.col(x, y, "estimate").is_not_null()))
     for line in lines_of(rows, axes, besides=[x, y, "method"], limit=1):
         ticks = [line.rows[key].unique().sort() for key in (x, y)]
         grid = np.full((len(ticks[1]), len(ticks[0])), np.nan)
-        across, up = (values.search_sorted(line.rows[key]).to_numpy() for values, key in zip(ticks, (x, y), strict=True))
+        across, up = (
+            values.search_sorted(line.rows[key]).to_numpy() for values, key in zip(ticks, (x, y), strict=True)
+        )
         grid[up, across] = line.rows["estimate"].to_numpy()
         spread = 0 < 50 * np.nanmin(grid) < np.nanmax(grid)
-        image = axes.imshow(np.log10(grid) if spread else grid, origin="lower", aspect="auto", interpolation="nearest")
-        axes.figure.colorbar(image, ax=axes, label=f"{'log₁₀ ' if spread else ''}{_title(line.rows['metric'][0])}")
+        image = axes.imshow(
+            np.log10(grid) if spread else grid, origin="lower", aspect="auto", interpolation="nearest"
+        )
+        axes.figure.colorbar(
+            image, ax=axes, label=f"{'log₁₀ ' if spread else ''}{_title(line.rows['metric'][0])}"
+        )
         for axis, values in zip((axes.xaxis, axes.yaxis), ticks, strict=True):
             shown = range(0, len(values), 1 + (len(values) - 1) // 8)
             axis.set_ticks(shown, [plain(number_text(values[i])[:14]) for i in shown], fontsize=8)
@@ -176,12 +246,20 @@ def share_histogram(results: pl.DataFrame, axes: Axes | None = None, *, legend: 
     lines = lines_of(results.filter(pl.col("metric").str.starts_with("share_bin_")), axes)
     for line in lines:
         density = line.rows["estimate"].to_numpy() * len(line.rows)
-        axes.stairs(density, np.linspace(0, 1, len(density) + 1), color=line.colour, label=line.label, fill=len(lines) == 1)
+        axes.stairs(
+            density,
+            np.linspace(0, 1, len(density) + 1),
+            color=line.colour,
+            label=line.label,
+            fill=len(lines) == 1,
+        )
     axes.set_xlim(0, 1)
     return finish(axes, "N₁(n)/n", "density", legend)
 
 
-def tails(results: pl.DataFrame, epsilon: float = 0.45, axes: Axes | None = None, *, legend: bool = True) -> Axes:
+def tails(
+    results: pl.DataFrame, epsilon: float = 0.45, axes: Axes | None = None, *, legend: bool = True
+) -> Axes:
     """P(|N₁(n)/n − ½| ≥ ε) against n, beside Theorem 4's bound. ε is 0.1, 0.2, 0.3, 0.4 or 0.45."""
     axes, rows = new_axes(axes), _known(results, f"tail_{epsilon:g}")
     bounds = _known(results, f"theorem4_{epsilon:g}")
@@ -205,7 +283,12 @@ def pulls_per_log(results: pl.DataFrame, axes: Axes | None = None, *, legend: bo
         n, *values = columns(line.rows, "n", "estimate", "ci_low", "ci_high")
         _curve(axes, line, n, *(value / np.log(n) for value in values))
         if (rate := rates.get(line.rows["cell"][0])) is not None:
-            axes.axhline(rate, color=line.colour if len(set(rates.values())) > 1 else "0.35", linestyle="--", linewidth=0.9)
+            axes.axhline(
+                rate,
+                color=line.colour if len(set(rates.values())) > 1 else "0.35",
+                linestyle="--",
+                linewidth=0.9,
+            )
             key_entry(axes, "asymptotic lower bound Σ 1/M", linestyle="--", linewidth=0.9)
     use_log(axes, "x", *columns(rows, "n"))
     axes.set_ylim(bottom=0)

@@ -22,7 +22,9 @@ class Stopper:
 
     def add(self, record: dict[str, Any]) -> bool:
         """Count the next block, and say whether the main metric at the horizon is now precise enough."""
-        stored = {name: part for name, part in record["series"][0].items() if name not in ("histogram", "cross")}
+        stored = {
+            name: part for name, part in record["series"][0].items() if name not in ("histogram", "cross")
+        }
         if self._tally:
             self._tally.add(Tally(stored))
         tally = self._tally = self._tally or Tally(stored)

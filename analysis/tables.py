@@ -8,12 +8,43 @@ import polars as pl
 
 from banditsweep.analysis.columns import VALUE_COLUMNS, at_horizon, varying
 
-SYMBOLS = {"delta": "Δ", "alpha": "α", "gamma": "γ", "rho": "ρ", "separation": "δ", "kappa": "κ", "horizon": "n"}
+SYMBOLS = {
+    "delta": "Δ",
+    "alpha": "α",
+    "gamma": "γ",
+    "rho": "ρ",
+    "separation": "δ",
+    "kappa": "κ",
+    "horizon": "n",
+}
 _SELF_EXPLAINING = ("experiment", "algorithm", "policy", "family", "method", "score", "arms", "types")
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "<": r"\textless{}"}
-_LATEX |= {">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"} | {char: f"\\{char}" for char in "&%$#_{}"}
-_LATEX |= {"Δ": r"$\Delta$", "δ": r"$\delta$", "α": r"$\alpha$", "β": r"$\beta$", "γ": r"$\gamma$", "ρ": r"$\rho$"}
-_LATEX |= {"θ": r"$\theta$", "₁": "$_1$", "≥": r"$\geq$", "≤": r"$\leq$", "½": "1/2", "−": "$-$", "·": r"$\cdot$", "κ": r"$\kappa$"}
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+}
+_LATEX |= {">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"} | {
+    char: f"\\{char}" for char in "&%$#_{}"
+}
+_LATEX |= {
+    "Δ": r"$\Delta$",
+    "δ": r"$\delta$",
+    "α": r"$\alpha$",
+    "β": r"$\beta$",
+    "γ": r"$\gamma$",
+    "ρ": r"$\rho$",
+}
+_LATEX |= {
+    "θ": r"$\theta$",
+    "₁": "$_1$",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+    "½": "1/2",
+    "−": "$-$",
+    "·": r"$\cdot$",
+    "κ": r"$\kappa$",
+}
 
 
 def number_text(value: Any) -> str:
@@ -27,25 +58,37 @@ def number_text(value: Any) -> str:
 def headline(results: pl.DataFrame) -> pl.DataFrame:
     """One row a cell: the keys that vary, and the main metric at the horizon."""
     rows = at_horizon(results)
-    values = [name for name in VALUE_COLUMNS if name != "stderr" and (name != "n" or rows["n"].is_not_null().any())]
+    values = [
+        name for name in VALUE_COLUMNS if name != "stderr" and (name != "n" or rows["n"].is_not_null().any())
+    ]
     return rows.select(*varying(rows, besides=["horizon"]), *values)
 
 
 def _cells(frame: pl.DataFrame) -> list[list[str]]:
-    return [frame.columns, *([" ".join(number_text(value).splitlines()) for value in row] for row in frame.iter_rows())]
+    return [
+        frame.columns,
+        *([" ".join(number_text(value).splitlines()) for value in row] for row in frame.iter_rows()),
+    ]
 
 
 def markdown(frame: pl.DataFrame) -> str:
-    head, *rows = ([re.sub(r"([\\`*|<>\[\]$&~]|(?<!\w)_|_(?!\w))", r"\\\1", text) for text in row] for row in _cells(frame))
+    head, *rows = (
+        [re.sub(r"([\\`*|<>\[\]$&~]|(?<!\w)_|_(?!\w))", r"\\\1", text) for text in row]
+        for row in _cells(frame)
+    )
     rule = ["--:" if kind.is_numeric() else ":--" for kind in frame.dtypes]
     return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
 
 
 def latex(frame: pl.DataFrame) -> str:
     """A tabular that needs no package."""
-    head, *rows = (" & ".join(text.translate(str.maketrans(_LATEX)) for text in row) + r" \\" for row in _cells(frame))
+    head, *rows = (
+        " & ".join(text.translate(str.maketrans(_LATEX)) for text in row) + r" \\" for row in _cells(frame)
+    )
     alignment = "".join("r" if kind.is_numeric() else "l" for kind in frame.dtypes)
-    return "\n".join([rf"\begin{{tabular}}{{{alignment}}}", r"\hline", head, r"\hline", *rows, r"\hline", r"\end{tabular}"])
+    return "\n".join(
+        [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", head, r"\hline", *rows, r"\hline", r"\end{tabular}"]
+    )
 
 
 def csv_safe(frame: pl.DataFrame) -> pl.DataFrame:

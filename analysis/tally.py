@@ -40,11 +40,16 @@ class Tally:
                 merged[1] += squares + side.count * shift**2
                 merged[2] += cubes + shift * (3 * squares + side.count * shift**2)
                 merged[3] += fourths + shift * (4 * cubes + shift * (6 * squares + side.count * shift**2))
-            merged[4], merged[5] = np.minimum(self.moments[4], other.moments[4]), np.maximum(self.moments[5], other.moments[5])
+            merged[4], merged[5] = (
+                np.minimum(self.moments[4], other.moments[4]),
+                np.maximum(self.moments[5], other.moments[5]),
+            )
         if self.cross is not None and self.halves is not None:
             rows, columns = _upper_triangle(self._crossed)
             tail = step[-self._crossed :]
-            self.cross = self.cross + other.cross + tail[rows] * tail[columns] * (self.count * other.count / count)
+            self.cross = (
+                self.cross + other.cross + tail[rows] * tail[columns] * (self.count * other.count / count)
+            )
             self.halves = self.halves + other.halves
         self._histograms += other._histograms
         if len(self._histograms) > _COMPACT_EVERY:

@@ -32,17 +32,26 @@ def ratios(name, keys, peers):
     ours = timing.time_banditsweep(keys, 2)
     others = {"plain Numba": timing.time_plain(keys, 1), "JAX": timing.time_peer(peers, "jax", keys)}
     others["SMPyBandits"] = timing.time_peer(peers, "smpybandits", keys)
-    faster = {library: other and float(f"{other.seconds / ours.seconds:.3g}") for library, other in others.items()}
+    faster = {
+        library: other and float(f"{other.seconds / ours.seconds:.3g}") for library, other in others.items()
+    }
     return {"cell": name, "µs a trial": float(f"{ours.seconds * 1e6:.3g}")} | faster
 
 
 def model(preset):
     keys = {name: axis[0] for name, axis in make_request({"experiment": preset}).grids[0].axes.items()}
-    keys = {name: keys[name] for name in ("family", "policy", "score", "arms", "kappa") if name in keys} | {"experiment": "finite"}
+    keys = {name: keys[name] for name in ("family", "policy", "score", "arms", "kappa") if name in keys} | {
+        "experiment": "finite"
+    }
     short = ratios(preset, keys | {"horizon": 10**4}, None)
     longest = 10**7 if preset == "coverage" else 10**12
     milliseconds = timing.time_banditsweep(keys | {"horizon": longest}, 2).seconds * 1e3
-    return {"preset": preset, "plain Numba at n = 10⁴": short["plain Numba"], "n": longest, "ms a trial": float(f"{milliseconds:.3g}")}
+    return {
+        "preset": preset,
+        "plain Numba at n = 10⁴": short["plain Numba"],
+        "n": longest,
+        "ms a trial": float(f"{milliseconds:.3g}"),
+    }
 
 
 if __name__ == "__main__":
@@ -51,5 +60,11 @@ if __name__ == "__main__":
     peers = parser.parse_args().peers
     timing.pin_to_one_core()
     print(timing.machine())
-    print(markdown(pl.DataFrame([ratios(name, keys, peers) for name, keys in CELLS.items()], infer_schema_length=None)))
+    print(
+        markdown(
+            pl.DataFrame(
+                [ratios(name, keys, peers) for name, keys in CELLS.items()], infer_schema_length=None
+            )
+        )
+    )
     print(f"\n{markdown(pl.DataFrame([model(preset) for preset in MODELS]))}")

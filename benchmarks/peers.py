@@ -25,10 +25,14 @@ def with_jax(policy, horizon, rho, means, trials=1024):
             key, first, second = jax.random.split(key, 3)
             z, d = jax.random.normal(first, shapes.shape), shapes - 1 / 3
             cube = (1 + z * jax.lax.rsqrt(9 * d)) ** 3
-            accepted = jnp.log(jax.random.uniform(second, shapes.shape)) < z * z / 2 + d * (1 - cube + jnp.log(cube))
+            accepted = jnp.log(jax.random.uniform(second, shapes.shape)) < z * z / 2 + d * (
+                1 - cube + jnp.log(cube)
+            )
             return key, jnp.where(accepted & (drawn == 0), d * cube, drawn)
 
-        return jax.lax.while_loop(lambda state: (state[1] == 0).any(), attempt, (key, jnp.zeros_like(shapes)))[1]
+        return jax.lax.while_loop(
+            lambda state: (state[1] == 0).any(), attempt, (key, jnp.zeros_like(shapes))
+        )[1]
 
     def indices(key, n, pulls, totals):
         if policy == "ts_beta":
@@ -55,7 +59,10 @@ def with_jax(policy, horizon, rho, means, trials=1024):
     def run(key):
         opening, key = jax.random.split(key)
         first = (jax.random.uniform(opening, (len(means), trials)) < column).astype(jnp.float32)
-        clocks = jnp.arange(len(means), horizon, dtype=jnp.float32), jax.random.split(key, (horizon - len(means), 2))
+        clocks = (
+            jnp.arange(len(means), horizon, dtype=jnp.float32),
+            jax.random.split(key, (horizon - len(means), 2)),
+        )
         return jax.lax.scan(play, (jnp.ones_like(first), first), clocks)[0][0]
 
     column = jnp.array(means)[:, None]
@@ -71,7 +78,11 @@ def with_smpybandits(policy, horizon, rho, means):
 
     np.random.seed(0)
     # Its UCBalpha has the width √(α ln n/2t).
-    make = {"ucb": lambda arms: Policies.UCBalpha(arms, alpha=2 * rho), "ts_beta": Policies.Thompson, "kl_ucb": Policies.klUCB}
+    make = {
+        "ucb": lambda arms: Policies.UCBalpha(arms, alpha=2 * rho),
+        "ts_beta": Policies.Thompson,
+        "kl_ucb": Policies.klUCB,
+    }
     started, pulls = time.perf_counter(), []
     while len(pulls) < 12:
         player = make[policy](len(means))

@@ -39,7 +39,9 @@ def pin_to_one_core():
 def machine():
     cpuinfo = Path("/proc/cpuinfo")
     lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
-    model = next((line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor())
+    model = next(
+        (line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor()
+    )
     return f"{model}, Python {platform.python_version()}, Numba {version('numba')}"
 
 
@@ -51,7 +53,9 @@ def _for_about(seconds, run, trials):
         estimate, stderr = run(trials)
         if (elapsed := time.perf_counter() - started) > 0.6 * seconds:
             return Timing(elapsed / trials, estimate, stderr, trials)
-        trials = math.ceil(trials * min(30, seconds / elapsed) / (64 if trials >= 64 else 1)) * (64 if trials >= 64 else 1)
+        trials = math.ceil(trials * min(30, seconds / elapsed) / (64 if trials >= 64 else 1)) * (
+            64 if trials >= 64 else 1
+        )
 
 
 def _mean_and_stderr(values):
@@ -63,7 +67,9 @@ def time_banditsweep(keys, seconds):
 
     def run(trials):
         with tempfile.TemporaryDirectory() as out:
-            sweep = banditsweep.run(**keys, trials=trials, out=out, backend="inline", figures=False, progress=False)
+            sweep = banditsweep.run(
+                **keys, trials=trials, out=out, backend="inline", figures=False, progress=False
+            )
             return at_horizon(sweep.results).select("estimate", "stderr").row(0)
 
     return _for_about(seconds, run, 64 if keys.get("horizon", 0) <= LONGEST_BASELINE else 4)
@@ -90,7 +96,11 @@ def time_peer(python, library, keys):
     found = json.loads(subprocess.run(command, capture_output=True, check=True).stdout.splitlines()[-1])
     pulls = np.array(found["pulls"], float)
     at_zero_gap = keys["experiment"] == "zero_gap"
-    values = np.abs(pulls[:, 0] / keys["horizon"] - 0.5) if at_zero_gap else pulls[:, np.array(means) < max(means)].sum(axis=1)
+    values = (
+        np.abs(pulls[:, 0] / keys["horizon"] - 0.5)
+        if at_zero_gap
+        else pulls[:, np.array(means) < max(means)].sum(axis=1)
+    )
     return Timing(found["seconds"] / len(pulls), *_mean_and_stderr(values), len(pulls))
 
 
@@ -104,11 +114,16 @@ def disagreement(ours, other):
 
 def words(keys):
     """Keys as command-line arguments."""
-    return [f"{name}={json.dumps(value, separators=(',', ':')).replace(chr(34), '')}" for name, value in keys.items()]
+    return [
+        f"{name}={json.dumps(value, separators=(',', ':')).replace(chr(34), '')}"
+        for name, value in keys.items()
+    ]
 
 
 def time_command(*arguments, cache=None):
     environment = os.environ | ({"BANDITSWEEP_CACHE": cache} if cache else {})
     started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "banditsweep", *arguments], env=environment, capture_output=True, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "banditsweep", *arguments], env=environment, capture_output=True, check=True
+    )
     return time.perf_counter() - started

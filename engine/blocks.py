@@ -20,7 +20,9 @@ class Sizes(NamedTuple):
         if self.cap == 0:
             return 0
         growing = (self.cap // self.first).bit_length()
-        return (self.first << block) // 2 * (block > 0) if block <= growing else self.cap * (block - growing + 1)
+        return (
+            (self.first << block) // 2 * (block > 0) if block <= growing else self.cap * (block - growing + 1)
+        )
 
     def count(self, trials: int) -> int:
         """How many blocks `trials` trials fill."""
@@ -40,5 +42,7 @@ def block_sizes(trial_ns: float, lanes: int, floats_per_trial: int) -> Sizes:
     def power_of_two(limit: float) -> int:
         return 1 << max(int(limit), 1).bit_length() - 1
 
-    cap = max(lanes, power_of_two(min(_LONGEST_NS / trial_ns, _MOST_TRIALS, 4 * _MOST_TRIALS / floats_per_trial)))
+    cap = max(
+        lanes, power_of_two(min(_LONGEST_NS / trial_ns, _MOST_TRIALS, 4 * _MOST_TRIALS / floats_per_trial))
+    )
     return Sizes(min(cap, max(_FIRST_TRIALS, power_of_two(_SHORTEST_NS / trial_ns))), cap)

@@ -15,8 +15,18 @@ def summarise(series: Series, first_trial: int) -> dict[str, Any]:
     """The stored form of a series; docs/results.md describes it."""
     values = np.ascontiguousarray(series.values, dtype=np.float64)
     trials, columns = values.shape
-    described = {"n": series.n, "ceiling": series.ceiling, "log_scale": series.log_scale, "edges": series.edges}
-    stored: dict[str, Any] = {"metric": series.metric, "kind": series.kind, "columns": series.columns, "count": trials}
+    described = {
+        "n": series.n,
+        "ceiling": series.ceiling,
+        "log_scale": series.log_scale,
+        "edges": series.edges,
+    }
+    stored: dict[str, Any] = {
+        "metric": series.metric,
+        "kind": series.kind,
+        "columns": series.columns,
+        "count": trials,
+    }
     stored |= {name: value for name, value in described.items() if value is not None}
     crossed = min(columns, CROSS_POINTS) if series.detailed else 0
     moments, cross = np.zeros((MOMENT_ROWS, columns)), np.zeros((crossed, crossed))
@@ -49,7 +59,10 @@ def _moments(values: Floats, moments: Floats, cross: Floats) -> None:
         row = shifted(first, trial * columns)
         for column in range(columns):
             mean[column] += row[column] - first[column]  # Exact if all trials agree.
-            least[column], greatest[column] = min(least[column], row[column]), max(greatest[column], row[column])
+            least[column], greatest[column] = (
+                min(least[column], row[column]),
+                max(greatest[column], row[column]),
+            )
     for column in range(columns):
         mean[column] = first[column] + mean[column] / trials
     skipped = columns - crossed

@@ -58,7 +58,9 @@ def run_jobs(jobs: list[Job]) -> Done:
                 record = {
                     "trials": trials,
                     "libraries": library_versions(),
-                    "series": [summarise(s, first) for s in simulate_block(cell, experiment, number, first, trials)],
+                    "series": [
+                        summarise(s, first) for s in simulate_block(cell, experiment, number, first, trials)
+                    ],
                 }
                 if number == 0:
                     constants = [constant._asdict() for constant in experiment.constants()]
@@ -78,9 +80,13 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, NumbaError):
         text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-        places = [place for place in re.finditer(r'File "([^"]+)", line (\d+)', text) if is_users_file(place[1])]
+        places = [
+            place for place in re.finditer(r'File "([^"]+)", line (\d+)', text) if is_users_file(place[1])
+        ]
         noise = r"\s*(Failed in|No implementation of function Function\(<function|There are|- Of|Overload|With arg|Rejected|>>>|$)"
-        causes = (line.split("Error: ")[-1].strip() for line in text.splitlines() if not re.match(noise, line))
+        causes = (
+            line.split("Error: ")[-1].strip() for line in text.splitlines() if not re.match(noise, line)
+        )
         cause = next((line for line in causes if not line.startswith("Failed in")), "unsupported code")
         where = f"{places[0][1]}, line {places[0][2]}: " if places else ""
         return f"{where}cannot be compiled: {cause[:200]}"

@@ -40,7 +40,9 @@ def run(file: PathName | None = None, /, **keys: Any) -> Sweep:
     from banditsweep.request import make_request
 
     request = make_request((read_file(Path(file)) if file else {}) | keys)
-    return _execute([request], Folder(request.settings.get("out") or request.default_folder), request.settings)
+    return _execute(
+        [request], Folder(request.settings.get("out") or request.default_folder), request.settings
+    )
 
 
 def resume(folder: PathName, /, **changes: Any) -> Sweep:
@@ -69,8 +71,12 @@ def merge(target: PathName, /, *sources: PathName) -> Sweep:
             manifests, sweeps = [own, *manifests], [Sweep(target, own), *sweeps]
         listed = [cell for sweep in sweeps for cell in sweep.cells]
         cells = {cell.id: cell for cell in listed}
-        cells |= {cell.id: cell for cell in sorted(listed, key=lambda cell: (cell.kernel, cell.budget.trials))}
-        requests = {json.dumps(request["grids"]): request for manifest in manifests for request in manifest.requests}
+        cells |= {
+            cell.id: cell for cell in sorted(listed, key=lambda cell: (cell.kernel, cell.budget.trials))
+        }
+        requests = {
+            json.dumps(request["grids"]): request for manifest in manifests for request in manifest.requests
+        }
         folder.write_manifest(list(requests.values()), own.settings if own else {}, list(cells.values()))
         with folder.journal() as journal:
             for source in sources:
@@ -127,5 +133,7 @@ def _execute(requests: list[Any], folder: Folder, settings: dict[str, Any]) -> S
             with folder.journal() as journal, computed(plan, journal, settings, earlier):
                 sweep.export(settings.get("figures", True))
         except KeyboardInterrupt:
-            raise Interrupted(f"interrupted; to go on: banditsweep resume {shlex.quote(str(folder.path))}") from None
+            raise Interrupted(
+                f"interrupted; to go on: banditsweep resume {shlex.quote(str(folder.path))}"
+            ) from None
     return sweep

@@ -85,7 +85,9 @@ class Ray(Backend):
         self._limit, self._ships_users_code = workers if address else None, ships_users_code
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         command = [sys.executable, "-P", "-m", "banditsweep.ray_driver"]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
+        )
         self._send({"address": address, "workers": workers, "libraries": library_versions()})
         threading.Thread(target=self._listen, daemon=True).start()
         self._ready = False
@@ -137,7 +139,10 @@ def _by_value(jobs: list[Job]) -> bytes:
         modules = [
             module
             for name, module in list(sys.modules.items())
-            if getattr(module, "__name__", None) == name and name not in registered and vars(module).get("__file__") and is_users(name)
+            if getattr(module, "__name__", None) == name
+            and name not in registered
+            and vars(module).get("__file__")
+            and is_users(name)
         ]
         for module in modules:
             cloudpickle.register_pickle_by_value(module)

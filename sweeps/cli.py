@@ -32,22 +32,39 @@ def _reference() -> str:
     groups = [f"  {group:<17} {', '.join(options(group))}, or your own file.Class" for group in GROUPS]
     keys = [f"  {name:<17} {key.meaning}" for name, key in KEYS.items()]
     wrapped = [textwrap.fill(line, 100, subsequent_indent=" " * 20) for line in groups + keys]
-    return "\n".join([_EXAMPLES, "presets (experiment=NAME):", *presets, "", "keys (sweep with a,b or range(start,stop,step) or glob(*)):", *wrapped])
+    return "\n".join(
+        [
+            _EXAMPLES,
+            "presets (experiment=NAME):",
+            *presets,
+            "",
+            "keys (sweep with a,b or range(start,stop,step) or glob(*)):",
+            *wrapped,
+        ]
+    )
 
 
 def _parser() -> argparse.ArgumentParser:
     shared = {"epilog": _reference(), "formatter_class": argparse.RawDescriptionHelpFormatter}
-    parser = argparse.ArgumentParser("banditsweep", description="Fast, resumable Monte Carlo sweeps for bandit research.", **shared)  # type: ignore[arg-type]
+    parser = argparse.ArgumentParser(
+        "banditsweep", description="Fast, resumable Monte Carlo sweeps for bandit research.", **shared
+    )  # type: ignore[arg-type]
     parser.add_argument("--version", action="version", version=banditsweep.__version__)
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="run a sweep; by default, the paper's Figure 1", **shared)  # type: ignore[arg-type]
     run.add_argument("words", nargs="*", metavar="[FILE.yaml] key=value")
-    run.add_argument("--dry-run", "-n", action="store_true", help="print the grid, its size and its cost, and stop")
+    run.add_argument(
+        "--dry-run", "-n", action="store_true", help="print the grid, its size and its cost, and stop"
+    )
     run.add_argument("-m", "--multirun", action="store_true", help="accepted, and changes nothing")
-    resume = commands.add_parser("resume", help="finish a folder's last request; the budget and backend may change")
+    resume = commands.add_parser(
+        "resume", help="finish a folder's last request; the budget and backend may change"
+    )
     resume.add_argument("folder")
     resume.add_argument("words", nargs="*", metavar="key=value")
-    commands.add_parser("status", help="say how far a sweep has come, also while it runs").add_argument("folder")
+    commands.add_parser("status", help="say how far a sweep has come, also while it runs").add_argument(
+        "folder"
+    )
     report = commands.add_parser("report", help="write the results, figures and report from what is stored")
     report.add_argument("folder")
     report.add_argument("--all", action="store_true", help="cover every cell ever stored in the folder")

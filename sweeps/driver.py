@@ -23,7 +23,9 @@ _WARM_UP_SECONDS = 20
 
 
 @contextmanager
-def computed(plan: Plan, journal: Journal, settings: dict[str, Any], earlier: Manifest | None) -> Iterator[None]:
+def computed(
+    plan: Plan, journal: Journal, settings: dict[str, Any], earlier: Manifest | None
+) -> Iterator[None]:
     """Compute what the journal lacks. The caller's block runs while Ray shuts down."""
     schedule = Schedule(plan.cells, journal, evenly="time_budget" in settings)
     if not schedule.unfinished:
@@ -44,15 +46,22 @@ def computed(plan: Plan, journal: Journal, settings: dict[str, Any], earlier: Ma
         backend.join()
 
 
-def _drive(plan: Plan, schedule: Schedule, journal: Journal, backend: Backend, settings: dict[str, Any]) -> None:
-    progress, budget = Progress(schedule, settings.get("progress", True)), settings.get("time_budget", float("inf"))
+def _drive(
+    plan: Plan, schedule: Schedule, journal: Journal, backend: Backend, settings: dict[str, Any]
+) -> None:
+    progress, budget = (
+        Progress(schedule, settings.get("progress", True)),
+        settings.get("time_budget", float("inf")),
+    )
     in_flight, deadline = 0, time.monotonic() + _WARM_UP_SECONDS + budget
     try:
         while schedule.unfinished and time.monotonic() < deadline:
             slots = max(1, backend.slots)
             longest = min(max(1.0, slots / _CORES_PER_TASK_SECOND), budget / 10)
             while in_flight < backend.capacity and (task := schedule.next_task(slots, longest)):
-                backend.submit([Job(cell.id, cell.keys, plan.experiment(cell), blocks) for cell, blocks in task])
+                backend.submit(
+                    [Job(cell.id, cell.keys, plan.experiment(cell), blocks) for cell, blocks in task]
+                )
                 in_flight += 1
             if finished := backend.finished(timeout=0.1):
                 # The budget runs from the first result, so that starting Ray and compiling do not use it up.
@@ -82,7 +91,9 @@ def _reasons_to_recompute(cells: list[Cell], journal: Journal, earlier: Manifest
     for cell in cells:
         kernels = Counter(kernel for kernel, _, _ in journal.index.get(cell.id, ()))
         if kernels and KERNEL_VERSION not in kernels:
-            reasons.setdefault(f"stored by kernel version {max(kernels)}, and this is {KERNEL_VERSION}", []).append(cell)
+            reasons.setdefault(
+                f"stored by kernel version {max(kernels)}, and this is {KERNEL_VERSION}", []
+            ).append(cell)
         elif before and before.get(cell.name, cell.id) != cell.id:
             reasons.setdefault("your code has changed", []).append(cell)
     for reason, affected in reasons.items():

@@ -43,7 +43,9 @@ class Folder:
         if (manifest := self.manifest_if_any()) is not None:
             return manifest
         if self._holds_blocks():
-            raise SweepError(f"the request in {self.path} is damaged; repeat the run command, which keeps its blocks")
+            raise SweepError(
+                f"the request in {self.path} is damaged; repeat the run command, which keeps its blocks"
+            )
         raise SweepError(f"{self.path} is not a sweep's folder: it has no {_REQUEST}")
 
     def manifest_if_any(self) -> Manifest | None:
@@ -76,18 +78,38 @@ class Folder:
         with self.journal() as journal:
             return bool(journal.index)
 
-    def write_manifest(self, requests: list[dict[str, Any]], settings: dict[str, Any], cells: list[Cell]) -> None:
-        head = {"banditsweep": banditsweep.__version__, "format": FORMAT, "requests": requests, "settings": settings}
-        budgets = {budget: position for position, budget in enumerate(dict.fromkeys(cell.budget for cell in cells))}
-        rows = [[c.id, c.keys, c.kernel, *c.sizes, budgets[c.budget], round(c.trial_ns), c.invalid] for c in cells]
+    def write_manifest(
+        self, requests: list[dict[str, Any]], settings: dict[str, Any], cells: list[Cell]
+    ) -> None:
+        head = {
+            "banditsweep": banditsweep.__version__,
+            "format": FORMAT,
+            "requests": requests,
+            "settings": settings,
+        }
+        budgets = {
+            budget: position for position, budget in enumerate(dict.fromkeys(cell.budget for cell in cells))
+        }
+        rows = [
+            [c.id, c.keys, c.kernel, *c.sizes, budgets[c.budget], round(c.trial_ns), c.invalid] for c in cells
+        ]
         listed = head | {"budgets": list(budgets), "cells": rows}
         self.write(_CELLS, sealed(json.dumps(listed, separators=(",", ":")).encode()))
         self.write(_REQUEST, json.dumps(head, indent=1).encode())
 
     def stamp(self, derived: list[str]) -> str:
         """Changes whenever what is stored does, or one of the files `derived` from it."""
-        files = [*(self.path / name for name in (_CELLS, *derived)), *sorted((self.path / _BLOCKS).glob("*.log"))]
-        return repr([(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files if file.exists()])
+        files = [
+            *(self.path / name for name in (_CELLS, *derived)),
+            *sorted((self.path / _BLOCKS).glob("*.log")),
+        ]
+        return repr(
+            [
+                (file.name, (status := file.stat()).st_size, status.st_mtime_ns)
+                for file in files
+                if file.exists()
+            ]
+        )
 
     def write(self, name: str, content: bytes) -> None:
         if not (self.path / name).is_file() or (self.path / name).read_bytes() != content:
@@ -130,12 +152,20 @@ class Folder:
                 with FileLock(self.path / _LOCK, timeout=0):
                     yield
             except Timeout:
-                raise SweepError(f"another sweep is writing to {self.path}; wait for it, or choose another out") from None
+                raise SweepError(
+                    f"another sweep is writing to {self.path}; wait for it, or choose another out"
+                ) from None
 
     def _refuse_strangers(self) -> None:
         if self.path.is_file():
             raise SweepError(f"{self.path} is a file; out must name a folder")
         names = sorted(entry.name for entry in self.path.iterdir()) if self.path.is_dir() else []
-        others = [name for name in names if name not in (_LOCK, ".DS_Store", "lost+found") and not name.endswith(".part")]
+        others = [
+            name
+            for name in names
+            if name not in (_LOCK, ".DS_Store", "lost+found") and not name.endswith(".part")
+        ]
         if others and not (self._read_json(_REQUEST) or self._read_json(_CELLS) or self._holds_blocks()):
-            raise SweepError(f"{self.path} holds other files (such as {others[0]}) and is not a sweep; choose another out")
+            raise SweepError(
+                f"{self.path} holds other files (such as {others[0]}) and is not a sweep; choose another out"
+            )

@@ -91,7 +91,10 @@ class _TextLoader(yaml.BaseLoader):
 
     def construct_sequence(self, node: Any, deep: bool = False) -> Any:
         """In `[0,1, 0,25]` a comma without a space, beside one with, is a decimal comma."""
-        gaps = [(a, b, b.start_mark.index - a.end_mark.index) for a, b in zip(node.value, node.value[1:], strict=False)]
+        gaps = [
+            (a, b, b.start_mark.index - a.end_mark.index)
+            for a, b in zip(node.value, node.value[1:], strict=False)
+        ]
         for first, second, gap in gaps if node.flow_style and any(gap > 1 for *_, gap in gaps) else ():
             if gap == 1 and _has_decimal_comma(f"{first.value},{second.value}"):
                 problem = f"{first.value},{second.value} looks like a decimal comma; write a point, or a space after it"
@@ -112,14 +115,21 @@ def read_file(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         tab = "\\t" in (error.problem or "")
         problem = "a tab; YAML is indented and separated with spaces" if tab else error.problem
-        raise SweepError(f"{path}, line {error.problem_mark.line + 1 if error.problem_mark else '?'}: {problem}") from None
+        raise SweepError(
+            f"{path}, line {error.problem_mark.line + 1 if error.problem_mark else '?'}: {problem}"
+        ) from None
     except yaml.YAMLError:
         raise SweepError(f"{path} is not text in UTF-8; save it in that encoding") from None
     if not isinstance(content, dict):
         raise SweepError(f"{path} must hold lines of the form 'key: value'")
     _refuse_decimal_commas(path, "", content)
-    values = {name: read_text(name, value) if isinstance(value, str) and value != "~" else value for name, value in content.items()}
-    return {"_beside_": str(path.resolve().parent)} | {name: None if value == "~" else value for name, value in values.items()}
+    values = {
+        name: read_text(name, value) if isinstance(value, str) and value != "~" else value
+        for name, value in content.items()
+    }
+    return {"_beside_": str(path.resolve().parent)} | {
+        name: None if value == "~" else value for name, value in values.items()
+    }
 
 
 def _refuse_decimal_commas(path: Path, name: str, value: Any) -> None:

@@ -84,7 +84,12 @@ class Journal:
 
     def absorb(self, other: "Journal") -> int:
         """Copy the blocks that only `other` has, and say how many there were."""
-        new = [(cell, key) for cell, keys in other.index.items() for key in keys if key not in self.index.get(cell, ())]
+        new = [
+            (cell, key)
+            for cell, keys in other.index.items()
+            for key in keys
+            if key not in self.index.get(cell, ())
+        ]
         self._append(other._content(cell, key) for cell, key in new)
         return len(new)
 

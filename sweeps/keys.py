@@ -34,7 +34,10 @@ def number(value: Any) -> int | float:
 def numbers_in(value: Any) -> Any:
     """Nested lists and mappings with every number in its one spelling; names stay text."""
     if isinstance(value, Mapping):
-        return {str(name): item if name in ("family", "_target_", "label") else numbers_in(item) for name, item in value.items()}
+        return {
+            str(name): item if name in ("family", "_target_", "label") else numbers_in(item)
+            for name, item in value.items()
+        }
     if hasattr(value, "__iter__") and not isinstance(value, str):
         return [numbers_in(item) for item in value]
     return number(value)
@@ -70,7 +73,9 @@ def _such_that(holds: Callable[[Any], bool], parse: Callable[[Any], Any] = numbe
 
 
 def _between(meaning: str, low: float, high: float, **options: Any) -> Key:
-    return Key(meaning, f"a number from {low:g} to {high:g}", _such_that(lambda x: low <= x <= high), **options)
+    return Key(
+        meaning, f"a number from {low:g} to {high:g}", _such_that(lambda x: low <= x <= high), **options
+    )
 
 
 def _positive(meaning: str, **options: Any) -> Key:
@@ -88,7 +93,12 @@ def _choice(meaning: str, *names: str, **options: Any) -> Key:
 
 def _flag(meaning: str, **options: Any) -> Key:
     spellings = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-    return Key(meaning, "true or false", _such_that(lambda x: x is not None, lambda x: spellings.get(str(x).lower())), **options)
+    return Key(
+        meaning,
+        "true or false",
+        _such_that(lambda x: x is not None, lambda x: spellings.get(str(x).lower())),
+        **options,
+    )
 
 
 def _text(meaning: str) -> Key:
@@ -97,7 +107,13 @@ def _text(meaning: str) -> Key:
 
 
 def _list(meaning: str, allowed: str, holds: Callable[[Any], bool], **options: Any) -> Key:
-    return Key(meaning, allowed, _such_that(lambda x: isinstance(x, list) and holds(x), numbers_in), is_list=True, **options)
+    return Key(
+        meaning,
+        allowed,
+        _such_that(lambda x: isinstance(x, list) and holds(x), numbers_in),
+        is_list=True,
+        **options,
+    )
 
 
 def _is_type(kind: Any) -> bool:

@@ -30,7 +30,9 @@ class Plan:
     def experiment(self, cell: Cell) -> Experiment:
         """Built again on demand, since keeping every cell's would take far more memory."""
         request, grid, values = self._origins[cell.id]
-        return EXPERIMENTS[grid.kind](Point(dict(zip(grid.axes, values, strict=True)), request.plugins, self._instances))
+        return EXPERIMENTS[grid.kind](
+            Point(dict(zip(grid.axes, values, strict=True)), request.plugins, self._instances)
+        )
 
 
 def make_plan(requests: list[Request]) -> Plan:
@@ -45,12 +47,18 @@ def make_plan(requests: list[Request]) -> Plan:
                 used.update(cell.keys)
                 if cell.id not in cells or cells[cell.id].budget.trials < budget.trials:
                     cells[cell.id], plan._origins[cell.id] = cell, (request, grid, values)
-        idle = [name for name in request.typed if name not in used and (name not in KEYS or KEYS[name].role == "model")]
+        idle = [
+            name
+            for name in request.typed
+            if name not in used and (name not in KEYS or KEYS[name].role == "model")
+        ]
         plan.warnings += [f"{name} affects no cell of this sweep" for name in idle]
     plan.cells = list(cells.values())
     if all(cell.invalid for cell in plan.cells):
         reasons = list(dict.fromkeys(cell.invalid for cell in plan.cells))
-        raise SweepError(f"no cell of this grid is valid: {'; '.join(reasons[:3])}. The first is {plan.cells[0].name}")
+        raise SweepError(
+            f"no cell of this grid is valid: {'; '.join(reasons[:3])}. The first is {plan.cells[0].name}"
+        )
     return plan
 
 

@@ -42,7 +42,9 @@ def parameters(kind: type) -> dict[str, Any]:
 
 def takes_list(kind: type, name: str) -> bool:
     field = next(field for field in dataclasses.fields(kind) if field.name == name)
-    return isinstance(field.default, tuple) or any(word in str(field.type).lower() for word in ("tuple", "list", "seq", "array"))
+    return isinstance(field.default, tuple) or any(
+        word in str(field.type).lower() for word in ("tuple", "list", "seq", "array")
+    )
 
 
 class Plugins:
@@ -62,7 +64,9 @@ class Plugins:
         kind = self._find(group, target) if isinstance(target, str) else target
         if not (isinstance(kind, type) and issubclass(kind, BASES[group])):
             raise SweepError(f"{group}={target} is not a subclass of banditsweep.{BASES[group].__name__}")
-        if is_ours(kind) and (known := next((n for n in options(group) if self.kind(group, n) is kind), None)):
+        if is_ours(kind) and (
+            known := next((n for n in options(group) if self.kind(group, n) is kind), None)
+        ):
             return known
         name = target if isinstance(target, str) else f"{kind.__module__}.{kind.__name__}"
         if self._classes.setdefault((group, name), kind) is not kind:
@@ -87,7 +91,9 @@ class Plugins:
                 "or your own class as file.Class"
             )
         if not hasattr(module := self._module(module_name, target), attribute):
-            raise SweepError(f"cannot find {target}: {getattr(module, '__file__', module_name)} defines no {attribute}")
+            raise SweepError(
+                f"cannot find {target}: {getattr(module, '__file__', module_name)} defines no {attribute}"
+            )
         return getattr(module, attribute)
 
     def _module(self, name: str, target: str) -> ModuleType:
@@ -102,7 +108,11 @@ class Plugins:
                 if isinstance(error, ModuleNotFoundError) and name.startswith(error.name or "?"):
                     places = " or ".join(dict.fromkeys(self.folders))
                     raise SweepError(f"cannot find {target}: there is no {name}.py in {places}") from None
-                where = f"{error.filename}, line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) else None
+                where = (
+                    f"{error.filename}, line {error.lineno}: {error.msg}"
+                    if isinstance(error, SyntaxError)
+                    else None
+                )
                 raise SweepError(where or explain(error)) from None
             finally:
                 sys.path[:] = before

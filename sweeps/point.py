@@ -106,4 +106,6 @@ def _default(kind: type, field: str, value: Any) -> Any:
     try:
         return numbers_in(int(value) if isinstance(value, bool) else value)
     except ValueError:
-        raise SweepError(f"the parameter {field} of {kind.__name__} must be finite numbers, not {value!r}") from None
+        raise SweepError(
+            f"the parameter {field} of {kind.__name__} must be finite numbers, not {value!r}"
+        ) from None

@@ -9,8 +9,16 @@ from typing import Any
 def options(group: str) -> dict[str, str]:
     """A config group's names, each with the comment that opens its file."""
     folder = files("banditsweep.conf").joinpath(group)
-    found = sorted(folder.iterdir(), key=lambda file: file.name) if group.isidentifier() and folder.is_dir() else []
-    texts = {file.name.removesuffix(".yaml"): file.read_text("utf-8") for file in found if file.name.endswith(".yaml")}
+    found = (
+        sorted(folder.iterdir(), key=lambda file: file.name)
+        if group.isidentifier() and folder.is_dir()
+        else []
+    )
+    texts = {
+        file.name.removesuffix(".yaml"): file.read_text("utf-8")
+        for file in found
+        if file.name.endswith(".yaml")
+    }
     return {name: text.splitlines()[0].lstrip("# ") for name, text in texts.items()}
 
 
@@ -27,7 +35,9 @@ def preset(name: str) -> dict[str, Any]:
     from hydra.types import RunMode
     from omegaconf import OmegaConf
 
-    config = _loader().load_configuration("config", [f"experiment@_global_={name}"], RunMode.RUN, from_shell=False)
+    config = _loader().load_configuration(
+        "config", [f"experiment@_global_={name}"], RunMode.RUN, from_shell=False
+    )
     composed: Any = OmegaConf.to_container(config)
     return {key: value for key, value in composed.items() if key != "hydra"}
 

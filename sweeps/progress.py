@@ -6,7 +6,6 @@ import time
 from banditsweep.schedule import Schedule
 
 
-
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
@@ -33,4 +32,9 @@ class Progress:
             f"{schedule.total - schedule.unfinished:,}/{schedule.total:,} cells done, "
             f"{schedule.trials_done / max(elapsed, 1e-3):,.0f} trials/s, {f'took {duration(elapsed)}' if final else left}"
         )
-        print(f"\r{line}\x1b[K" if self._terminal else line, end="" if self._terminal and not final else "\n", file=sys.stderr, flush=True)
+        print(
+            f"\r{line}\x1b[K" if self._terminal else line,
+            end="" if self._terminal and not final else "\n",
+            file=sys.stderr,
+            flush=True,
+        )

@@ -34,7 +34,11 @@ def run_task(payload: bytes, libraries: dict[str, str]) -> Any:
     if "versions" not in checked:
         installed = {name: next(iter(metadata.distributions(name=name)), None) for name in libraries}
         checked["versions"] = {name: found.version if found else "none" for name, found in installed.items()}
-    if differences := [f"{name} {found}, not {libraries[name]}" for name, found in checked["versions"].items() if found != libraries[name]]:
+    if differences := [
+        f"{name} {found}, not {libraries[name]}"
+        for name, found in checked["versions"].items()
+        if found != libraries[name]
+    ]:
         return "refused", (ray.get_runtime_context().get_node_id(), " and ".join(differences))
     from banditsweep.engine.worker import run_jobs
 
@@ -78,8 +82,14 @@ class _Relay:
         self._nodes_lost = sum(not node["Alive"] for node in nodes)
         usable = [node for node in nodes if node["Alive"] and node["NodeID"] not in self._refused]
         slots = int(sum(node["Resources"].get("CPU", 0) for node in usable))
-        if self._refused and not slots and any(node["Alive"] and node["NodeID"] in self._refused for node in nodes):
-            raise SweepError(f"no node has this machine's library versions: one has {next(iter(self._refused.values()))}")
+        if (
+            self._refused
+            and not slots
+            and any(node["Alive"] and node["NodeID"] in self._refused for node in nodes)
+        ):
+            raise SweepError(
+                f"no node has this machine's library versions: one has {next(iter(self._refused.values()))}"
+            )
         if slots != self._slots:
             self._slots = slots
             reply(self._replies, "slots", slots)
@@ -95,7 +105,9 @@ class _Relay:
             kind, content = future.result()
         except (errors.RayTaskError, errors.RuntimeEnvSetupError) as error:
             if isinstance(error, errors.RayTaskError):
-                raise SweepError(f"a worker failed on {task.name}: {str(error).strip().splitlines()[-1]}") from None
+                raise SweepError(
+                    f"a worker failed on {task.name}: {str(error).strip().splitlines()[-1]}"
+                ) from None
             self._retry(task, error)
         except errors.RayError as error:
             self._retry(task, error)
@@ -108,7 +120,10 @@ class _Relay:
     def _retry(self, task: _Task, error: Exception) -> None:
         """Losing nodes is never a fault of the task; killing worker after worker is."""
         self._census()
-        task.crashes, task.nodes_lost = 1 + task.crashes * (task.nodes_lost == self._nodes_lost), self._nodes_lost
+        task.crashes, task.nodes_lost = (
+            1 + task.crashes * (task.nodes_lost == self._nodes_lost),
+            self._nodes_lost,
+        )
         if task.crashes >= _CRASH_LIMIT and not isinstance(error, self._ray.exceptions.NodeDiedError):
             raise SweepError(f"workers keep dying on {task.name}: {str(error).strip().splitlines()[0]}")
 
@@ -117,7 +132,9 @@ class _Relay:
             self._refused[node] = difference
             self._census()
             reply(self._replies, "warning", f"not using node {node[:12]}, which has {difference}")
-            self._remote = self._remote.options(label_selector={"ray.io/node-id": f"!in({','.join(self._refused)})"})
+            self._remote = self._remote.options(
+                label_selector={"ray.io/node-id": f"!in({','.join(self._refused)})"}
+            )
 
 
 def reply(replies: BinaryIO, kind: str, content: Any) -> None:
@@ -133,7 +150,11 @@ def _forward(requests: BinaryIO, inbox: "queue.SimpleQueue[Any]") -> None:
 
 
 def _give_up(replies: BinaryIO, address: str) -> None:
-    reply(replies, "failed", f"no answer from a Ray cluster at {address} in {_JOIN_SECONDS} s; run the sweep on one of its nodes")
+    reply(
+        replies,
+        "failed",
+        f"no answer from a Ray cluster at {address} in {_JOIN_SECONDS} s; run the sweep on one of its nodes",
+    )
     os._exit(1)
 
 
@@ -145,7 +166,9 @@ def main() -> None:
     settings = pickle.load(requests)
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_forward, args=(requests, inbox), daemon=True).start()
-    scratch = tempfile.mkdtemp(prefix="bs-", dir=None if len(os.fsencode(tempfile.gettempdir())) <= _SOCKET_PATH_ROOM else "/tmp")
+    scratch = tempfile.mkdtemp(
+        prefix="bs-", dir=None if len(os.fsencode(tempfile.gettempdir())) <= _SOCKET_PATH_ROOM else "/tmp"
+    )
     try:
         if address := settings["address"]:
             deadline = threading.Timer(_JOIN_SECONDS, _give_up, (replies, address))

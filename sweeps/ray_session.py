@@ -31,7 +31,9 @@ def start_embedded(workers: int | None, scratch: str) -> None:
 
     # Even without a dashboard, this starts a process that probes the clouds' metadata addresses.
     if not hasattr(Node, "start_api_server"):
-        raise SweepError(f"Ray {ray.__version__} cannot be kept off the network; install ray<2.62, or use backend=inline")
+        raise SweepError(
+            f"Ray {ray.__version__} cannot be kept off the network; install ray<2.62, or use backend=inline"
+        )
     Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
     ray.init(
         address="local",
@@ -54,14 +56,18 @@ def join_cluster(address: str, scratch: str) -> None:
     try:
         ray.init(address=address, log_to_driver=False, runtime_env={"py_modules": [_staged_package(scratch)]})
     except Exception as error:
-        raise SweepError(f"cannot join the Ray cluster at {address}: {str(error).strip().splitlines()[0]}") from None
+        raise SweepError(
+            f"cannot join the Ray cluster at {address}: {str(error).strip().splitlines()[0]}"
+        ) from None
 
 
 def _reach(address: str) -> None:
     """Ray alone would retry a dead address for minutes."""
     host, _, port = address.rpartition(":")
     if not (host and port.isdigit() and int(port) < 65536) or "/" in host:
-        raise SweepError(f"address={address} is not allowed: address must be HOST:PORT of a Ray head, or auto")
+        raise SweepError(
+            f"address={address} is not allowed: address must be HOST:PORT of a Ray head, or auto"
+        )
     try:
         socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
     except OSError as error:
@@ -72,6 +78,8 @@ def _staged_package(scratch: str) -> str:
     """What workers need, in one folder: an editable install keeps the sub-packages apart."""
     staged = Path(scratch, "banditsweep")
     engine = import_module("banditsweep.engine").__path__[0]
-    shutil.copytree(engine, staged / "engine", ignore=shutil.ignore_patterns("__pycache__"), ignore_dangling_symlinks=True)
+    shutil.copytree(
+        engine, staged / "engine", ignore=shutil.ignore_patterns("__pycache__"), ignore_dangling_symlinks=True
+    )
     shutil.copy(Path(__file__).with_name("__init__.py"), staged)
     return str(staged)

@@ -31,7 +31,9 @@ def replay(cell: str, experiment: Experiment, blocks: list[int]) -> pl.DataFrame
 def _long_form(series: Series, first: int) -> pl.DataFrame:
     trials, columns = series.values.shape
     numbered = series.columns == "arms" or (series.columns == "least" and columns > 1)
-    names = pl.Series([f"{series.metric}_{column + 1}" if numbered else series.metric for column in range(columns)])
+    names = pl.Series(
+        [f"{series.metric}_{column + 1}" if numbered else series.metric for column in range(columns)]
+    )
     plays = pl.Series((series.n or [None]) * (1 if series.columns == "points" else columns), dtype=pl.Int64)
     column = np.tile(np.arange(columns), trials)
     return pl.DataFrame(

@@ -44,7 +44,10 @@ class Request:
     @property
     def default_folder(self) -> str:
         """Follows from the grid and the seed, in whatever order, and not from the budget."""
-        axes = [[grid.kind, {name: sorted(map(_json, axis)) for name, axis in grid.axes.items()}] for grid in self.grids]
+        axes = [
+            [grid.kind, {name: sorted(map(_json, axis)) for name, axis in grid.axes.items()}]
+            for grid in self.grids
+        ]
         name = self.typed["experiment"][0] if len(self.typed["experiment"]) == 1 else "sweep"
         return os.path.join("runs", f"{name}-{digest(_json(sorted(map(_json, axes))))[:8]}")
 
@@ -58,7 +61,12 @@ class Request:
 
     def stored(self) -> dict[str, Any]:
         grids = [dataclasses.asdict(grid) for grid in self.grids]
-        return {"command": self.command, "typed": self.typed, "grids": grids, "code_folders": self.plugins.folders}
+        return {
+            "command": self.command,
+            "typed": self.typed,
+            "grids": grids,
+            "code_folders": self.plugins.folders,
+        }
 
 
 def _json(value: Any) -> str:
@@ -88,9 +96,13 @@ def make_request(given: Mapping[str, Any]) -> Request:
         default_budget = take_role(defaults, "budget")
         if "rtol" in budget or "atol" in budget:
             default_budget["trials"] = preset(name)["trials_with_tolerance"]
-        grids.append(Grid(preset(name)["kind"], _model_axes(defaults, plugins) | axes, default_budget | budget))
+        grids.append(
+            Grid(preset(name)["kind"], _model_axes(defaults, plugins) | axes, default_budget | budget)
+        )
     if (size := sum(grid.size for grid in grids)) > CELL_LIMIT:
-        raise SweepError(f"the grid has {size:,} cells; the limit is {CELL_LIMIT:,}. Split it into several sweeps")
+        raise SweepError(
+            f"the grid has {size:,} cells; the limit is {CELL_LIMIT:,}. Split it into several sweeps"
+        )
     return Request({"experiment": names} | axes | budget, grids, settings, plugins)
 
 
@@ -100,7 +112,9 @@ def restore_request(stored: list[dict[str, Any]], changes: Mapping[str, Any]) ->
     settings, budget = take_role(changes, "setting"), take_role(changes, "budget")
     if fixed := [*changes, *(name for name in settings if name == "out")]:
         allowed = ", ".join(name for name, key in KEYS.items() if key.role != "model" and name != "out")
-        raise SweepError(f"resume cannot change {fixed[0]}, only {allowed}. For another grid, use run with out=")
+        raise SweepError(
+            f"resume cannot change {fixed[0]}, only {allowed}. For another grid, use run with out="
+        )
     return [
         Request(
             request["typed"] | budget,
@@ -117,23 +131,33 @@ def take_role(given: dict[str, Any], role: str) -> dict[str, Any]:
     taken = {}
     for name in [name for name in given if name in KEYS and KEYS[name].role == role]:
         if isinstance(value := given.pop(name), list | tuple):
-            raise SweepError(f"{name} cannot be swept: it must be {KEYS[name].allowed}, written without commas")
+            raise SweepError(
+                f"{name} cannot be swept: it must be {KEYS[name].allowed}, written without commas"
+            )
         taken[name] = KEYS[name].check(name, value)
     return taken
 
 
 def _preset_name(name: Any) -> str:
     if not isinstance(name, str) or name not in options("experiment"):
-        raise SweepError(f"experiment={name} is not allowed: experiment must be one of {', '.join(options('experiment'))}")
+        raise SweepError(
+            f"experiment={name} is not allowed: experiment must be one of {', '.join(options('experiment'))}"
+        )
     return name
 
 
 def _unique(values: Iterable[Any]) -> list[Any]:
-    return list({value if isinstance(value, int | float) else _json(value): value for value in values}.values())
+    return list(
+        {value if isinstance(value, int | float) else _json(value): value for value in values}.values()
+    )
 
 
 def _is_sequence(value: Any) -> bool:
-    return hasattr(value, "__iter__") and not isinstance(value, str | Mapping | type) and getattr(value, "ndim", 1) > 0
+    return (
+        hasattr(value, "__iter__")
+        and not isinstance(value, str | Mapping | type)
+        and getattr(value, "ndim", 1) > 0
+    )
 
 
 def _axis(name: str, value: Any, is_list: bool = False) -> list[Any]:
@@ -161,7 +185,9 @@ def _model_axes(given: dict[str, Any], plugins: Plugins) -> dict[str, list[Any]]
             key = KEYS[parameter]
             values = (key.check(parameter, item) for item in _axis(parameter, value, key.is_list))
             nested = parameter in ("arms", "types")
-            axes[parameter] = _unique([_with_families(part, plugins) for part in v] if nested else v for v in values)
+            axes[parameter] = _unique(
+                [_with_families(part, plugins) for part in v] if nested else v for v in values
+            )
         else:
             group, kind = _owner(name, axes, plugins)
             axes[f"{group}.{parameter}"] = _parameter_axis(group, kind, parameter, value)
@@ -207,10 +233,16 @@ def _choices(group: str, choice: Any, plugins: Plugins) -> list[Any]:
     kind = plugins.kind(group, name)
     if spec and not isinstance(kind, type):
         raise SweepError(f"{group}={name} takes its parameters as keys of their own")
-    axes = {field: _parameter_axis(group, kind, field, value) for field, value in spec.items() if not _is_empty(value)}
+    axes = {
+        field: _parameter_axis(group, kind, field, value)
+        for field, value in spec.items()
+        if not _is_empty(value)
+    }
     if math.prod(map(len, axes.values())) > CELL_LIMIT:
         raise SweepError(f"{name} has over {CELL_LIMIT:,} combinations of parameters")
-    combinations = [dict(zip(axes, values, strict=True)) | label for values in itertools.product(*axes.values())]
+    combinations = [
+        dict(zip(axes, values, strict=True)) | label for values in itertools.product(*axes.values())
+    ]
     return [{"_target_": name} | values if values else name for values in combinations]
 
 

@@ -115,7 +115,9 @@ class Schedule:
     def record(self, blocks: list[tuple[str, int, int]], seconds: float) -> None:
         """Take note of a task's (cell, block, trials), which the journal now holds."""
         touched = {cell: self._open[cell] for cell, _, _ in blocks if cell in self._open}
-        estimated = sum(touched[cell].seconds(block, block + 1) for cell, block, _ in blocks if cell in touched)
+        estimated = sum(
+            touched[cell].seconds(block, block + 1) for cell, block, _ in blocks if cell in touched
+        )
         self.trials_done += sum(trials for _, _, trials in blocks)
         self._longest_task *= 1.5 if self._longest_task < 1e3 else 1
         if estimated:

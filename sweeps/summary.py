@@ -23,9 +23,13 @@ def describe_plan(plan: "Plan") -> str:
         lines += [f"  {name}: {_shortened(axis)}" for name, axis in grid.axes.items() if name in used]
         lines += [f"  {name}: {value}" for name, value in grid.budget.items()]
     invalid = Counter(cell.invalid for cell in plan.cells if cell.invalid)
-    seconds = sum(cell.trial_ns * 1e-9 * (cell.budget.trials if cell.sizes.cap else 1) + 2e-4 for cell in plan.cells)
+    seconds = sum(
+        cell.trial_ns * 1e-9 * (cell.budget.trials if cell.sizes.cap else 1) + 2e-4 for cell in plan.cells
+    )
     at_most = "at most " if any(cell.budget.has_tolerance for cell in plan.cells) else ""
-    lines.append(f"{len(plan.cells):,} cells, estimated cost {at_most}about {duration(seconds)} on one core, plus start-up")
+    lines.append(
+        f"{len(plan.cells):,} cells, estimated cost {at_most}about {duration(seconds)} on one core, plus start-up"
+    )
     lines += [f"{count:,} invalid: {reason}" for reason, count in invalid.most_common(5)]
     return "\n".join(lines + [f"warning: {warning}" for warning in plan.warnings])
 
@@ -45,11 +49,23 @@ def describe_status(cells: "list[Cell]", journal: "Journal") -> tuple[str, bool]
         while block < count and not converged and (key := cell.block_key(block)) in stored:
             converged = bool(stopper and stopper.add(journal.read(cell.id, key)))
             block, trials = block + 1, trials + key[2]
-        states["invalid" if cell.invalid else "done" if converged or block == count else "partial" if block else "pending"] += 1
+        states[
+            "invalid"
+            if cell.invalid
+            else "done"
+            if converged or block == count
+            else "partial"
+            if block
+            else "pending"
+        ] += 1
     valid = len(cells) - states["invalid"]
-    others = "".join(f", {states[state]:,} {state}" for state in ("partial", "pending", "invalid") if states[state])
+    others = "".join(
+        f", {states[state]:,} {state}" for state in ("partial", "pending", "invalid") if states[state]
+    )
     damage = f"; {sum(journal.damaged.values())} damaged or unfinished record(s)" if journal.damaged else ""
-    return f"{states['done']:,}/{valid:,} cells done{others}; {trials:,} trials{damage}", states["done"] == valid
+    return f"{states['done']:,}/{valid:,} cells done{others}; {trials:,} trials{damage}", states[
+        "done"
+    ] == valid
 
 
 def print_table(results: "pl.DataFrame") -> None:
@@ -60,10 +76,17 @@ def print_table(results: "pl.DataFrame") -> None:
     from banditsweep.analysis.tables import headline, number_text
 
     rows = headline(results)
-    notes = {note: mark for mark, note in enumerate(rows["note"].head(_TABLE_ROWS).drop_nulls().unique(maintain_order=True), 1)}
+    notes = {
+        note: mark
+        for mark, note in enumerate(
+            rows["note"].head(_TABLE_ROWS).drop_nulls().unique(maintain_order=True), 1
+        )
+    }
     table = Table(*rows.columns, box=None, pad_edge=False)
     for *values, note in rows.head(_TABLE_ROWS).iter_rows():
-        table.add_row(*(Text(number_text(value)[:40]) for value in values), Text(f"[{notes[note]}]" if note else ""))
+        table.add_row(
+            *(Text(number_text(value)[:40]) for value in values), Text(f"[{notes[note]}]" if note else "")
+        )
     console = Console(width=1000, markup=False, highlight=False)
     console.print(table)
     for note, mark in notes.items():

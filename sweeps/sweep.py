@@ -26,7 +26,9 @@ _STAMP = ".exported"
 class Sweep:
     """What a folder holds, at the time when each part is first asked for."""
 
-    def __init__(self, path: str | os.PathLike[str], manifest: Manifest | None = None, plan: "Plan | None" = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], manifest: Manifest | None = None, plan: "Plan | None" = None
+    ) -> None:
         self._folder = Folder(path)
         self._manifest, self._given_plan = manifest or self._folder.manifest(), plan
 
@@ -90,12 +92,16 @@ class Sweep:
         """The values of each trial of the one cell that has these keys, simulated again."""
         from banditsweep.replay import replay
 
-        matches = [cell for cell in self.cells if not cell.invalid and all(cell.has(*item) for item in keys.items())]
+        matches = [
+            cell for cell in self.cells if not cell.invalid and all(cell.has(*item) for item in keys.items())
+        ]
         if len(matches) != 1:
             raise SweepError(f"{len(matches)} cells match {keys}; name one, by its keys or as cell=ID")
         cell = matches[0]
         if cell.kernel != KERNEL_VERSION or all(cell.id != planned.id for planned in self._plan.cells):
-            raise SweepError("this cell was computed by another kernel version, or by code that has since changed")
+            raise SweepError(
+                "this cell was computed by another kernel version, or by code that has since changed"
+            )
         with self._folder.journal() as journal:
             blocks = [record["trials"] for record in counted_records(cell, stored_prefix(journal, cell))]
         return replay(cell.id, self._plan.experiment(cell), blocks)
@@ -107,7 +113,10 @@ class Sweep:
                 self._write_results()
                 if figures:
                     self._write_report(self._analysis)
-                self._folder.write(_STAMP, "\n".join(self._stamp(part) for part in ("results", "report")[: 1 + figures]).encode())
+                self._folder.write(
+                    _STAMP,
+                    "\n".join(self._stamp(part) for part in ("results", "report")[: 1 + figures]).encode(),
+                )
 
     def report(self, everything: bool = False) -> Path:
         """Draw the figures and write report.html, from the latest request or from `everything` stored."""
@@ -117,7 +126,14 @@ class Sweep:
         return self.path / "report.html"
 
     def _stamp(self, part: str) -> str:
-        names = ["results.parquet", "results.csv"] if part == "results" else ["report.html", *sorted(f"figures/{file.name}" for file in (self.path / "figures").glob("*"))]
+        names = (
+            ["results.parquet", "results.csv"]
+            if part == "results"
+            else [
+                "report.html",
+                *sorted(f"figures/{file.name}" for file in (self.path / "figures").glob("*")),
+            ]
+        )
         return f"{part} {self._folder.stamp(names)}"
 
     def _is_exported(self, part: str) -> bool:
@@ -137,14 +153,22 @@ class Sweep:
 
         fits = all_fits(analysis)
         figures = draw_all(analysis.results, fits)
-        files = {f"{figure.name}.{suffix}": content for figure in figures for suffix, content in figure.files.items()}
+        files = {
+            f"{figure.name}.{suffix}": content
+            for figure in figures
+            for suffix, content in figure.files.items()
+        }
         for name, content in files.items():
             self._folder.write(f"figures/{name}", content)
-        for file in (self.path / "figures").glob("*"):  # A figure of an earlier request would pass for this one's.
+        for file in (self.path / "figures").glob(
+            "*"
+        ):  # A figure of an earlier request would pass for this one's.
             if file.name not in files and FIGURE_NAME.fullmatch(file.name):
                 file.unlink(missing_ok=True)
         title = self._manifest.settings.get("label") or self.path.resolve().name
-        self._folder.write("report.html", render_report(title, self._manifest.requests, analysis, fits, figures).encode())
+        self._folder.write(
+            "report.html", render_report(title, self._manifest.requests, analysis, fits, figures).encode()
+        )
 
 
 def stored_prefix(journal: Journal, cell: Cell) -> Iterator[dict[str, Any]]:
@@ -161,7 +185,9 @@ def stored_prefix(journal: Journal, cell: Cell) -> Iterator[dict[str, Any]]:
         yield journal.read(cell.id, key)
 
 
-def _every_cell(journal: Journal, shown: dict[str, dict[str, Any]]) -> Iterator[tuple[Cell, Iterator[dict[str, Any]]]]:
+def _every_cell(
+    journal: Journal, shown: dict[str, dict[str, Any]]
+) -> Iterator[tuple[Cell, Iterator[dict[str, Any]]]]:
     for identity, stored in sorted(journal.index.items()):
         for kernel in sorted({kernel for kernel, _, _ in stored}):
             longest = {key[1]: key for key in sorted(stored) if key[0] == kernel}

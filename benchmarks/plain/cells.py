@@ -14,7 +14,9 @@ _DEFAULTS |= {"concentration": 4, "draws": 10, "score": "mean", "kappa": 0, "gua
 def simulate(keys, trials, seed=0):
     """The main metric of each trial. β is cut at m = 10⁴."""
     keys, rng = _DEFAULTS | keys, np.random.default_rng(seed)
-    return {"beta": _beta, "regret": _regret, "zero_gap": _zero_gap, "finite": _finite}[keys["experiment"]](keys, trials, rng)
+    return {"beta": _beta, "regret": _regret, "zero_gap": _zero_gap, "finite": _finite}[keys["experiment"]](
+        keys, trials, rng
+    )
 
 
 def _arm(keys, given):
@@ -32,13 +34,18 @@ def _arm(keys, given):
 
 
 def _rule(keys):
-    return getattr(basics, keys["policy"].upper()), float(keys["c" if keys["policy"] == "eps_greedy" else "rho"])
+    return getattr(basics, keys["policy"].upper()), float(
+        keys["c" if keys["policy"] == "eps_greedy" else "rho"]
+    )
 
 
 def _types(keys):
     """The distributions, their gaps, their cumulative shares, and the number of types."""
     alpha, half = keys.get("alpha", 0.5), keys.get("delta", 0) / 2
-    types = keys.get("types") or [{"share": alpha, "mean": keys["mid"] + half}, {"share": 1 - alpha, "mean": keys["mid"] - half}]
+    types = keys.get("types") or [
+        {"share": alpha, "mean": keys["mid"] + half},
+        {"share": 1 - alpha, "mean": keys["mid"] - half},
+    ]
     parts = [
         (kind["share"] / len(families), kind["mean"], family)
         for kind in types
@@ -65,14 +72,22 @@ def _regret(keys, trials, rng):
     (arms, gaps, shares, count), horizon, out = _types(keys), int(keys["horizon"]), np.empty(trials)
     work = np.zeros((5, count))
     if keys["algorithm"].startswith("alg"):
-        burn_in, guard, keep = keys.get("burn_in", 5 * count - 5 if count > 2 else 1), keys["guard"] and count > 2, keys["algorithm"] == "alg_keep"
+        burn_in, guard, keep = (
+            keys.get("burn_in", 5 * count - 5 if count > 2 else 1),
+            keys["guard"] and count > 2,
+            keys["algorithm"] == "alg_keep",
+        )
         thetas, prefix = _thetas(keys, horizon), np.zeros((count, horizon + 1))
-        countable.alg_trials(rng, *_rule(keys), arms, gaps, shares, thetas, burn_in, guard, keep, horizon, work, prefix, out)
+        countable.alg_trials(
+            rng, *_rule(keys), arms, gaps, shares, thetas, burn_in, guard, keep, horizon, work, prefix, out
+        )
         return out
     separation = keys.get("separation") or 0.8 * np.diff(np.unique(gaps.round(12))).min()
     explore = float(keys["c"]) if keys.get("commit") == "eps_greedy" else 0.0
     points = np.unique([n for step in range(76) if (n := round(10 ** (step / 5))) < horizon] + [horizon])
-    countable.etc_trials(rng, arms, gaps, shares, separation, explore, keys["algorithm"] == "etc_doubling", points, work, out)
+    countable.etc_trials(
+        rng, arms, gaps, shares, separation, explore, keys["algorithm"] == "etc_doubling", points, work, out
+    )
     return out
 
 
@@ -81,22 +96,32 @@ def _pulls(keys, given, trials, rng):
     work, horizon = np.zeros((6, len(arms))), int(keys["horizon"])
     modelled = keys["experiment"] == "finite" and (arms[:, 0] >= basics.UNIFORM).any()
     if keys["policy"] == "kl_ucb" and modelled:
-        ranking.ranking_trials(rng, arms, getattr(ranking, keys["score"].upper()), float(keys["kappa"]), horizon, work, out)
+        ranking.ranking_trials(
+            rng, arms, getattr(ranking, keys["score"].upper()), float(keys["kappa"]), horizon, work, out
+        )
     else:
         basics.listed_trials(rng, *_rule(keys), arms, horizon, *work[:4], out)
     return arms, out
 
 
 def _zero_gap(keys, trials, rng):
-    return np.abs(_pulls(keys, keys.get("arms") or [keys["mid"]] * 2, trials, rng)[1][:, 0] / keys["horizon"] - 0.5)
+    return np.abs(
+        _pulls(keys, keys.get("arms") or [keys["mid"]] * 2, trials, rng)[1][:, 0] / keys["horizon"] - 0.5
+    )
 
 
 def _score(keys, family, first, second):
     if family == basics.PARETO:
-        return {"mean": second * first / (first - 1 or 1), "median": second * 2 ** (1 / first), "tail": 1 / first}[keys["score"]]
+        return {
+            "mean": second * first / (first - 1 or 1),
+            "median": second * 2 ** (1 / first),
+            "tail": 1 / first,
+        }[keys["score"]]
     if family == basics.NORMAL:
         return {"variance": -second, "threshold": (first - keys["kappa"]) / second}.get(keys["score"], first)
-    return {basics.BETA: first / (first + second or 1), basics.UNIFORM: (first + second) / 2}.get(family, first)
+    return {basics.BETA: first / (first + second or 1), basics.UNIFORM: (first + second) / 2}.get(
+        family, first
+    )
 
 
 def _finite(keys, trials, rng):
@@ -116,5 +141,7 @@ def _coverage(keys, trials, rng):
     widths, out = ends[..., 1] - ends[..., 0], np.empty((trials, count))
     cumulative = widths.cumsum(axis=1) / widths.sum(axis=1, keepdims=True)
     samples, hits = np.zeros((count, horizon)), np.zeros((count, math.isqrt(horizon) + 2))
-    ranking.coverage_trials(rng, ends[..., 0].copy(), widths, cumulative, horizon, np.zeros((4, count)), samples, hits, out)
+    ranking.coverage_trials(
+        rng, ends[..., 0].copy(), widths, cumulative, horizon, np.zeros((4, count)), samples, hits, out
+    )
     return widths.sum(axis=1), out

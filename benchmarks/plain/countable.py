@@ -11,7 +11,9 @@ def survival_trials(rng, arms, thetas, out):
     for trial in range(len(out)):
         total, out[trial] = 0.0, 1.0
         for theta in thetas:
-            total += reward(rng, arms[0, 0], arms[0, 1], arms[0, 2]) - reward(rng, arms[1, 0], arms[1, 1], arms[1, 2])
+            total += reward(rng, arms[0, 0], arms[0, 1], arms[0, 2]) - reward(
+                rng, arms[1, 0], arms[1, 1], arms[1, 2]
+            )
             if abs(total) < theta:
                 out[trial] = 0.0
                 break
@@ -35,14 +37,21 @@ def _test(prefix, pulls, thetas, guard, n, values):
 
 
 @jit
-def alg_trials(rng, rule, setting, arms, gaps, cumulative, thetas, burn_in, guard, keep, horizon, work, prefix, out):
+def alg_trials(
+    rng, rule, setting, arms, gaps, cumulative, thetas, burn_in, guard, keep, horizon, work, prefix, out
+):
     pulls, totals, wins, values, kinds = work[0], work[1], work[2], work[3], work[4]
     for trial in range(len(out)):
         played, kept, out[trial] = 0, -1, 0.0
         while played < horizon:
             for arm in range(len(pulls)):
                 if arm != kept:
-                    kinds[arm], pulls[arm], totals[arm], wins[arm] = mixed_draw(rng, cumulative), 0.0, 0.0, 0.0
+                    kinds[arm], pulls[arm], totals[arm], wins[arm] = (
+                        mixed_draw(rng, cumulative),
+                        0.0,
+                        0.0,
+                        0.0,
+                    )
             n = pulls[kept] if kept >= 0 else 0.0
             while played < horizon:
                 arm = 0
@@ -52,9 +61,21 @@ def alg_trials(rng, rule, setting, arms, gaps, cumulative, thetas, burn_in, guar
                     fires, guarded = _test(prefix, pulls, thetas, guard, n, values)
                     if fires:
                         break
-                    arm = largest(rng, values) if guarded else choose(rng, rule, setting, n, pulls, totals, wins, values)
+                    arm = (
+                        largest(rng, values)
+                        if guarded
+                        else choose(rng, rule, setting, n, pulls, totals, wins, values)
+                    )
                 kind = int(kinds[arm])
-                note(rng, rule, arm, reward(rng, arms[kind, 0], arms[kind, 1], arms[kind, 2]), pulls, totals, wins)
+                note(
+                    rng,
+                    rule,
+                    arm,
+                    reward(rng, arms[kind, 0], arms[kind, 1], arms[kind, 2]),
+                    pulls,
+                    totals,
+                    wins,
+                )
                 prefix[arm, int(pulls[arm])] = totals[arm]
                 out[trial] += gaps[kind]
                 played, n = played + 1, n + 1
@@ -87,7 +108,15 @@ def _etc_run(rng, arms, gaps, cumulative, separation, explore, horizon, cut, wor
         for n in range(count * m, count * m + cut - played if passes else 0):
             arm = choose(rng, EPS_GREEDY, explore, n, pulls, totals, wins, values)
             kind = int(kinds[arm])
-            note(rng, EPS_GREEDY, arm, reward(rng, arms[kind, 0], arms[kind, 1], arms[kind, 2]), pulls, totals, wins)
+            note(
+                rng,
+                EPS_GREEDY,
+                arm,
+                reward(rng, arms[kind, 0], arms[kind, 1], arms[kind, 2]),
+                pulls,
+                totals,
+                wins,
+            )
             played, regret = played + 1, regret + gaps[kind]
     return regret
 
@@ -98,8 +127,20 @@ def etc_trials(rng, arms, gaps, cumulative, separation, explore, doubling, point
     for trial in range(len(out)):
         regret, start, horizon = 0.0, 0, 2
         while doubling and start < points[-1]:
-            regret += _etc_run(rng, arms, gaps, cumulative, separation, explore, horizon, min(horizon, points[-1] - start), work)
+            regret += _etc_run(
+                rng,
+                arms,
+                gaps,
+                cumulative,
+                separation,
+                explore,
+                horizon,
+                min(horizon, points[-1] - start),
+                work,
+            )
             start, horizon = start + horizon, 2 * horizon
         for point in range(0 if doubling else len(points)):
-            regret = _etc_run(rng, arms, gaps, cumulative, separation, explore, points[point], points[point], work)
+            regret = _etc_run(
+                rng, arms, gaps, cumulative, separation, explore, points[point], points[point], work
+            )
         out[trial] = regret

@@ -2,7 +2,18 @@
 
 import math
 
-from plain.basics import BERNOULLI, NORMAL, PARETO, UNIFORM, inline, jit, kl_upper, largest, mixed_draw, reward
+from plain.basics import (
+    BERNOULLI,
+    NORMAL,
+    PARETO,
+    UNIFORM,
+    inline,
+    jit,
+    kl_upper,
+    largest,
+    mixed_draw,
+    reward,
+)
 
 MEAN, MEDIAN, TAIL, VARIANCE, THRESHOLD = range(5)
 
@@ -47,11 +58,24 @@ def ranking_trials(rng, arms, score, kappa, horizon, work, out):
         for n in range(horizon):
             arm, log_n = -1, math.log(max(n, 1))
             for a in range(len(arms) if n < 3 * len(arms) else 0):
-                opening = 1 if arms[a, 0] == BERNOULLI else 2 if arms[a, 0] == NORMAL and score == THRESHOLD else 3
+                opening = (
+                    1 if arms[a, 0] == BERNOULLI else 2 if arms[a, 0] == NORMAL and score == THRESHOLD else 3
+                )
                 arm = a if pulls[a] < opening and (arm < 0 or pulls[a] < pulls[arm]) else arm
             if arm < 0:
                 for a in range(len(arms)):
-                    values[a] = _index(arms[a, 0], arms[a, 2], score, kappa, log_n, pulls[a], means[a], squares[a], lows[a], highs[a])
+                    values[a] = _index(
+                        arms[a, 0],
+                        arms[a, 2],
+                        score,
+                        kappa,
+                        log_n,
+                        pulls[a],
+                        means[a],
+                        squares[a],
+                        lows[a],
+                        highs[a],
+                    )
                 arm = largest(rng, values)
             x = reward(rng, arms[arm, 0], arms[arm, 1], arms[arm, 2])
             x = math.log(x) if arms[arm, 0] == PARETO else x

@@ -62,7 +62,9 @@ class Alg:
 
     def notes(self) -> list[str]:
         notes, count = self.threshold.notes(), len(self.reservoir.types)
-        if (count - 1) * self.threshold.theta(float(self.burn_in)) > self.burn_in > 1 or (count > 2 and self.burn_in == 1):
+        if (count - 1) * self.threshold.theta(float(self.burn_in)) > self.burn_in > 1 or (
+            count > 2 and self.burn_in == 1
+        ):
             notes.append("the burn-in is too short for a set of all types to pass the first test")
         return notes
 
@@ -73,11 +75,15 @@ class Alg:
         while True:
             try:
                 epochs = self._epochs(player.lanes, horizon, capacity)
-                outcome = player.play(trials, points, copy.deepcopy(entropy), arena_data=epochs, opening=self.burn_in)
+                outcome = player.play(
+                    trials, points, copy.deepcopy(entropy), arena_data=epochs, opening=self.burn_in
+                )
                 return Curves(outcome.regret, outcome.epochs, outcome.holds_best)
             except OutOfRoom:
                 if capacity >= TAPE_LIMIT:
-                    raise SweepError(f"a set of arms is neither discarded nor certified after {capacity:,} plays") from None
+                    raise SweepError(
+                        f"a set of arms is neither discarded nor certified after {capacity:,} plays"
+                    ) from None
                 capacity = min(horizon, 8 * capacity, TAPE_LIMIT)
 
     @cached_property
@@ -87,7 +93,15 @@ class Alg:
     def _player(self, horizon: int) -> Player:
         lanes, reservoir = self.loop(horizon).lanes, self.reservoir
         inferior = [gap > 0 for gap in reservoir.gaps]
-        player = Player(self.policy, reservoir.families, reservoir.gaps, inferior, len(reservoir.types), lanes, EPOCHS_ARENA)
+        player = Player(
+            self.policy,
+            reservoir.families,
+            reservoir.gaps,
+            inferior,
+            len(reservoir.types),
+            lanes,
+            EPOCHS_ARENA,
+        )
         return self._players.setdefault(lanes, player)
 
     def _epochs(self, lanes: int, horizon: int, capacity: int) -> Epochs:
@@ -98,11 +112,15 @@ class Alg:
             keep=self.keep,
             horizon=horizon,
             capacity=capacity,
-            regular_from=self.threshold.regular_from if all(pair.certifiable for pair in self.pairs) else math.inf,
+            regular_from=self.threshold.regular_from
+            if all(pair.certifiable for pair in self.pairs)
+            else math.inf,
             source_count=len(families),
             source_slots=self.reservoir.slots,
             thetas=self.threshold.table(capacity),
-            drifts=np.array([drift_between(first, second) for first in families for second in families]).ravel(),
+            drifts=np.array(
+                [drift_between(first, second) for first in families for second in families]
+            ).ravel(),
             progress=np.zeros(lanes * LANE_SLOTS, np.int64),
             tapes=untouched(lanes * count * (capacity + 1)),
             lengths=np.zeros(lanes * count, np.int64),

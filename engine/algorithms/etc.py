@@ -67,9 +67,14 @@ class ExploreThenCommit:
         reservoir, arms = self.reservoir, len(self.reservoir.types)
         length = min(float(epoch_length(horizon, self.separation)), horizon / arms + 1)
         variance = 2 * max(min(family.variance, 1e9) for family in reservoir.families) + 1e-300
-        passing = 0.5 * math.erfc((self.separation - reservoir.least_gap) * math.sqrt(length / (2 * variance)))
+        passing = 0.5 * math.erfc(
+            (self.separation - reservoir.least_gap) * math.sqrt(length / (2 * variance))
+        )
         epochs = min(horizon / (arms * length) + 1, 1 / max(reservoir.chance_of_all_types * passing, 1e-300))
-        sum_ns = max(min(length, 100 if family.sums_at_once else math.inf) * family.draw_ns for family in reservoir.families)
+        sum_ns = max(
+            min(length, 100 if family.sums_at_once else math.inf) * family.draw_ns
+            for family in reservoir.families
+        )
         runs = 3 * math.log10(horizon) + 1
         trial_ns = (runs / 2 if self.doubling else 1) * epochs * arms * (sum_ns + 100) + 100 * runs
         if self.commit:
@@ -98,13 +103,17 @@ class ExploreThenCommit:
     @cached_property
     def _samplers(self) -> tuple[Callbacks, Callbacks]:
         families = self.reservoir.families
-        return fillers(families), callbacks([f if f.sums_at_once else None for f in families], _summer, "sum_of")
+        return fillers(families), callbacks(
+            [f if f.sums_at_once else None for f in families], _summer, "sum_of"
+        )
 
     @cached_property
     def _committed_player(self) -> Player:
         assert self.commit
         families, gaps = self.reservoir.families, self.reservoir.gaps
-        return Player(self.commit, families, gaps, [gap > 0 for gap in gaps], len(self.reservoir.types), LEAPS)
+        return Player(
+            self.commit, families, gaps, [gap > 0 for gap in gaps], len(self.reservoir.types), LEAPS
+        )
 
     def _run(self, trials: int, horizons: Floats, cuts: Floats, entropy: Entropy) -> Floats:
         """Regret, epochs and holding the best type, with shape (3, trials, runs)."""
@@ -170,7 +179,11 @@ def _explore(arrays: _Runs) -> None:
     runs = pointers(arrays)
     arms, plane = runs.arms, runs.trials * runs.count
     sources, sums = scratch(TYPE_LIMIT, np.int64), scratch(TYPE_LIMIT, np.float64)
-    active, played, plays_each = scratch(_MOST_RUNS, np.int64), scratch(_MOST_RUNS, np.float64), scratch(_MOST_RUNS, np.float64)
+    active, played, plays_each = (
+        scratch(_MOST_RUNS, np.int64),
+        scratch(_MOST_RUNS, np.float64),
+        scratch(_MOST_RUNS, np.float64),
+    )
     for trial in range(runs.trials):
         out, live = shifted(runs.curves, trial * runs.count), runs.count
         for run in range(live):
@@ -178,12 +191,17 @@ def _explore(arrays: _Runs) -> None:
         while live:
             set_gap, drawn, holds_best = 0.0, 0.0, 0.0
             for arm in range(arms):
-                sources[arm], sums[arm] = int(pick(stream(runs.state, 0), runs.source_slots, 2 * runs.source_count)), 0.0
+                sources[arm], sums[arm] = (
+                    int(pick(stream(runs.state, 0), runs.source_slots, 2 * runs.source_count)),
+                    0.0,
+                )
                 set_gap += runs.gaps[sources[arm]]
                 holds_best = 1.0 if runs.gaps[sources[arm]] == 0.0 else holds_best
             for slot in range(live):  # Sort by m, so that each run extends the sums of the one before.
                 run = active[slot]
-                plays_each[run] = max(1.0, min(runs.lengths[run], np.floor((runs.horizons[run] - played[run]) / arms)))
+                plays_each[run] = max(
+                    1.0, min(runs.lengths[run], np.floor((runs.horizons[run] - played[run]) / arms))
+                )
                 while slot > 0 and plays_each[active[slot - 1]] > plays_each[run]:
                     active[slot], slot = active[slot - 1], slot - 1
                 active[slot] = run

@@ -47,7 +47,9 @@ class Reservoir:
     @cached_property
     def slots(self) -> Floats:
         """The alias table of a new arm's distribution."""
-        return alias_table(np.array([kind.share / len(kind.families) for kind in self.types for _ in kind.families]))
+        return alias_table(
+            np.array([kind.share / len(kind.families) for kind in self.types for _ in kind.families])
+        )
 
     @property
     def least_gap(self) -> float:

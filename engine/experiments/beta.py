@@ -28,7 +28,9 @@ def automatic_method(pairs: list[Pair]) -> str:
     if not all(pair.certifiable for pair in pairs):
         return "mc"
     unanswered = any(pair.impossible or pair.certified_by > STEP_LIMIT for pair in pairs)
-    if all(pair.lattice_steps for pair in pairs) and (unanswered or sum(map(exact_ns, pairs)) < _AUTO_EXACT_NS):
+    if all(pair.lattice_steps for pair in pairs) and (
+        unanswered or sum(map(exact_ns, pairs)) < _AUTO_EXACT_NS
+    ):
         return "exact"
     return "mc" if min(pair.log_guess for pair in pairs) > _LEAST_FOR_MC else "rare"
 
@@ -45,7 +47,10 @@ class Beta(Experiment):
     usual_keys: ClassVar[tuple[str, ...]] = ("method", "m0", "gamma")
 
     def __init__(self, keys: Keys) -> None:
-        self._reservoir, self._threshold = read_reservoir(keys, with_shares=False), keys.component("threshold")
+        self._reservoir, self._threshold = (
+            read_reservoir(keys, with_shares=False),
+            keys.component("threshold"),
+        )
         self._pairs = pairs = [Pair(*pair, self._threshold) for pair in self._reservoir.unlike_pairs()]
         self._method = automatic_method(pairs) if keys.peek("method") == "auto" else keys.peek("method")
         keys.put("method", self._method)
@@ -61,7 +66,9 @@ class Beta(Experiment):
         cost = {"exact": exact_ns, "mc": _mc_ns, "rare": rare_ns}[self._method]
         self.loop = Loop(1, 1e4 if answered else sum(map(cost, pairs)))
         if self.loop.trial_ns > TRIAL_LIMIT_SECONDS * 1e9:
-            raise Undefined(f"method=exact would take over {TRIAL_LIMIT_SECONDS} s on this lattice; use method=auto")
+            raise Undefined(
+                f"method=exact would take over {TRIAL_LIMIT_SECONDS} s on this lattice; use method=auto"
+            )
         self.floats_per_trial = len(pairs)
 
     @cached_property
@@ -87,7 +94,9 @@ class Beta(Experiment):
         estimate, low, high = (min(column) for column in zip(*map(exact_beta, self._pairs), strict=True))
         if estimate == -math.inf:
             return [Constant("beta", [0.0], low=[0.0], high=[math.exp(high)])]
-        beta = Constant("beta", [max(math.exp(estimate), 5e-324)], low=[math.exp(low)], high=[max(math.exp(high), 5e-324)])
+        beta = Constant(
+            "beta", [max(math.exp(estimate), 5e-324)], low=[math.exp(low)], high=[max(math.exp(high), 5e-324)]
+        )
         return [beta, Constant("log_beta", [estimate], low=[low], high=[high])] if estimate < -700 else [beta]
 
     def notes(self) -> list[str]:
@@ -102,7 +111,9 @@ class Beta(Experiment):
         return notes
 
 
-def sampler_for(pair: Pair, method: str, cut: float = math.inf) -> tuple[Callable[[int, Entropy], Floats], float]:
+def sampler_for(
+    pair: Pair, method: str, cut: float = math.inf
+) -> tuple[Callable[[int, Entropy], Floats], float]:
     """A function from (trials, entropy) to an unbiased estimate per trial, and the logarithm of its unit."""
     if method == "rare":
         rare = RareSampler(pair)
@@ -119,4 +130,6 @@ def quick_beta(pairs: list[Pair]) -> float:
     if (method := automatic_method(pairs)) == "exact":
         return math.exp(min(exact_beta(pair).estimate for pair in pairs))
     samplers = [sampler_for(pair, method) for pair in pairs]
-    return min(float(sample(1 << 13, np.random.SFC64(0)).mean()) * math.exp(scale) for sample, scale in samplers)
+    return min(
+        float(sample(1 << 13, np.random.SFC64(0)).mean()) * math.exp(scale) for sample, scale in samplers
+    )

@@ -6,4 +6,9 @@ from banditsweep.engine.experiments.finite import Finite
 from banditsweep.engine.experiments.regret import Regret
 from banditsweep.engine.experiments.zero_gap import ZeroGap
 
-EXPERIMENTS: dict[str, type[Experiment]] = {"beta": Beta, "regret": Regret, "zero_gap": ZeroGap, "finite": Finite}
+EXPERIMENTS: dict[str, type[Experiment]] = {
+    "beta": Beta,
+    "regret": Regret,
+    "zero_gap": ZeroGap,
+    "finite": Finite,
+}

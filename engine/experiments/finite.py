@@ -39,7 +39,9 @@ def _centred(arms: list[Family], score: Score) -> tuple[list[Family], Score]:
 
 def _has_lower_bound(arms: Sequence[Family], score: Score) -> bool:
     """Whether each arm's model is its own family, so that Σ 1/M is the paper's bound."""
-    modelled = (Bernoulli, Pareto, Uniform, Normal) if isinstance(score, Mean) else (Pareto, Uniform, Normal, Union)
+    modelled = (
+        (Bernoulli, Pareto, Uniform, Normal) if isinstance(score, Mean) else (Pareto, Uniform, Normal, Union)
+    )
     return all(type(arm) in modelled for arm in arms)
 
 
@@ -58,7 +60,9 @@ class Finite(Experiment):
         require(all(map(math.isfinite, ranks)), "an arm's score is not finite")
         self._inferior = [not best for best in best_arms(ranks)]
         top = score.value(max(ranks))
-        self._gaps = [top - score.value(rank) if bad else 0.0 for rank, bad in zip(ranks, self._inferior, strict=True)]
+        self._gaps = [
+            top - score.value(rank) if bad else 0.0 for rank, bad in zip(ranks, self._inferior, strict=True)
+        ]
         require(max(self._gaps) < 1e60, "the arms' scores are too far apart for a float")
         self._policy = policy = read_policy(keys, arms, horizon, score)
         opening = sum(map(policy.opening, arms))
@@ -66,7 +70,9 @@ class Finite(Experiment):
         if isinstance(policy, Model):
             policy.check(arms)
         if isinstance(policy, CoverageModel) and 24 * policy.finest * len(arms) > MEMORY_LIMIT_BYTES:
-            raise Undefined("coverage would need over 1 GiB; lower the horizon, cells_power or the number of arms")
+            raise Undefined(
+                "coverage would need over 1 GiB; lower the horizon, cells_power or the number of arms"
+            )
         self.loop = affordable_loop(lambda n: cheapest_loop(policy, arms, n), horizon)
         self.floats_per_trial = 8 * len(self._plays) + len(arms)
 
@@ -99,4 +105,8 @@ class Finite(Experiment):
 
     def notes(self) -> list[str]:
         seeks_mean = is_ours(type(self._policy)) and not isinstance(self._policy, Model)
-        return ["this rule seeks the mean, not the score"] if seeks_mean and not isinstance(self._score, Mean) else []
+        return (
+            ["this rule seeks the mean, not the score"]
+            if seeks_mean and not isinstance(self._score, Mean)
+            else []
+        )

@@ -27,7 +27,9 @@ def read_reservoir(keys: Keys, with_shares: bool) -> Reservoir:
         return Reservoir((ArmType(alpha, (better,)), ArmType(1 - alpha, (worse,))))
     listed = keys.get("types")
     if not with_shares:
-        keys.put("types", [{name: value for name, value in kind.items() if name != "share"} for kind in listed])
+        keys.put(
+            "types", [{name: value for name, value in kind.items() if name != "share"} for kind in listed]
+        )
     types = [ArmType(kind.get("share", 1 / len(listed)), _distributions(keys, kind)) for kind in listed]
     total = sum(kind.share for kind in types)
     require(not with_shares or abs(total - 1) < 2e-3, f"the types' shares add up to {total:g}, not 1")
@@ -44,7 +46,9 @@ def _distributions(keys: Keys, kind: dict[str, Any]) -> tuple[Family, ...]:
 
 
 def have_one_mean(families: tuple[Family, ...]) -> bool:
-    return all(math.isclose(family.mean, families[0].mean, rel_tol=1e-12, abs_tol=1e-12) for family in families)
+    return all(
+        math.isclose(family.mean, families[0].mean, rel_tol=1e-12, abs_tol=1e-12) for family in families
+    )
 
 
 def support_notes(reservoir: Reservoir) -> list[str]:

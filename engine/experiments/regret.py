@@ -44,7 +44,9 @@ def _read_strategy(keys: Keys, reservoir: Reservoir, horizon: int) -> Strategy:
     require(algorithm == "alg" or count == 2, "alg_keep is defined for two types only")
     policy, threshold = read_policy(keys, reservoir.families, horizon), keys.component("threshold")
     burn_in = keys.get("burn_in", default_burn_in(threshold, count))
-    return Alg(reservoir, policy, threshold, burn_in, count > 2 and keys.get("guard"), algorithm == "alg_keep")
+    return Alg(
+        reservoir, policy, threshold, burn_in, count > 2 and keys.get("guard"), algorithm == "alg_keep"
+    )
 
 
 class Regret(Experiment):
@@ -91,7 +93,10 @@ class Regret(Experiment):
     def constants(self) -> list[Constant]:
         strategy, plays, types = self._strategy, self._plays, self._reservoir.types
         if not self.sampled:
-            return [Constant("regret", [0.0] * len(plays), plays), Constant("holds_best", [1.0] * len(plays), plays)]
+            return [
+                Constant("regret", [0.0] * len(plays), plays),
+                Constant("holds_best", [1.0] * len(plays), plays),
+            ]
         gap, points = self._reservoir.least_gap, np.array(plays, dtype=float)
         if len(types) > 2 or gap == 0 or not 0 < types[0].share < 1:
             return []
@@ -101,7 +106,12 @@ class Regret(Experiment):
         if not isinstance(strategy, Alg) or type(strategy.policy) is not UCB:
             return []
         constants = [Constant("slope_limit", [strategy.policy.rho / gap])]
-        if strategy.policy.rho == 2 and not strategy.keep and strategy.burn_in == 1 and strategy.pairs[0].certifiable:
+        if (
+            strategy.policy.rho == 2
+            and not strategy.keep
+            and strategy.burn_in == 1
+            and strategy.pairs[0].certifiable
+        ):
             # β matters only if it can bring the bound under Δn.
             at_most = math.exp(min(pair.log_upper_bound for pair in strategy.pairs))
             matters = theorem3_leading(points, gap, at_most)[-1] < gap * points[-1]

@@ -54,10 +54,16 @@ class ZeroGap(Experiment):
         if type(self._policy) is not UCB or self._policy.rho <= 0.5:
             return []
         points, rho = np.array(self._plays, dtype=float), self._policy.rho
-        return [Constant(f"theorem4_{edge:g}", theorem4(points, rho, edge).tolist(), self._plays) for edge in TAIL_EDGES]
+        return [
+            Constant(f"theorem4_{edge:g}", theorem4(points, rho, edge).tolist(), self._plays)
+            for edge in TAIL_EDGES
+        ]
 
     def notes(self) -> list[str]:
         if type(self._policy) is not UCB:
             return []
-        failed = {"ρ ≤ ½": self._policy.rho <= 0.5, "rewards outside [0, 1]": not all(arm.in_unit_interval for arm in self._arms)}
+        failed = {
+            "ρ ≤ ½": self._policy.rho <= 0.5,
+            "rewards outside [0, 1]": not all(arm.in_unit_interval for arm in self._arms),
+        }
         return [f"outside Theorem 4's conditions: {reason}" for reason, holds in failed.items() if holds]

@@ -60,7 +60,9 @@ class BetaMixture(Family):
 
         A rejected attempt draws J again, so each J is proposed in inverse proportion to its acceptance.
         """
-        return alias_table(self.mixing / gamma_acceptance(self.a + (self.a < 1) + np.arange(len(self.mixing))))
+        return alias_table(
+            self.mixing / gamma_acceptance(self.a + (self.a < 1) + np.arange(len(self.mixing)))
+        )
 
     def draw(self, rng: Stream) -> float:
         j = pick(rng, self.attempts, len(self.attempts))

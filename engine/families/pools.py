@@ -123,6 +123,8 @@ def _audit(family: Family) -> None:
         raise SweepError(f"{family} declares bounds [{low:g}, {high:g}] but draws rewards in {found}")
     slack = 8 * math.sqrt(family.variance / len(rewards)) + 20 * (high - low) / len(rewards) + 1e-9
     if abs(rewards.mean() - family.mean) > slack:
-        raise SweepError(f"{family} declares the mean {family.mean:g} but its draws average {rewards.mean():g}")
+        raise SweepError(
+            f"{family} declares the mean {family.mean:g} but its draws average {rewards.mean():g}"
+        )
     if rewards.var() > 1.5 * family.variance + slack**2:
         raise SweepError(f"{family} declares the variance {family.variance:g} but draws {rewards.var():g}")

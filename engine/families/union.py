@@ -19,7 +19,9 @@ class Union(Family):
 
     def __post_init__(self) -> None:
         pairs = isinstance(self.intervals, tuple) and all(np.shape(pair) == (2,) for pair in self.intervals)
-        require(pairs and len(self.intervals) > 0, "intervals must be a non-empty list of [left, right] pairs")
+        require(
+            pairs and len(self.intervals) > 0, "intervals must be a non-empty list of [left, right] pairs"
+        )
         for left, right in self.intervals:
             require(left < right, f"the interval [{left:g}, {right:g}] is empty")
             require(left >= 0 and right <= 1, f"the interval [{left:g}, {right:g}] is not inside [0, 1]")

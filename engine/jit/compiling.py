@@ -90,7 +90,9 @@ def _compile_helpers(copy: FunctionType) -> None:
             return inline(value)
         if isinstance(value, ModuleType) and is_users(value.__name__):
             stand_in = ModuleType(value.__name__)
-            vars(stand_in).update({name: compiled(vars(value)[name]) for name in names if name in vars(value)})
+            vars(stand_in).update(
+                {name: compiled(vars(value)[name]) for name in names if name in vars(value)}
+            )
             return stand_in
         return value
 

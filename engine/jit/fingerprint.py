@@ -39,8 +39,13 @@ def is_users(module_name: str | None) -> bool:
 
 
 def is_users_file(path: str) -> bool:
-    ours = (f"{folder}{os.sep}" for folder in (Path(__file__).parents[1], *sys.modules["banditsweep"].__path__))
-    return not (path.startswith(("<frozen", "<string>")) or os.path.abspath(path).startswith((*_LIBRARY_FOLDERS, *ours)))
+    ours = (
+        f"{folder}{os.sep}" for folder in (Path(__file__).parents[1], *sys.modules["banditsweep"].__path__)
+    )
+    return not (
+        path.startswith(("<frozen", "<string>"))
+        or os.path.abspath(path).startswith((*_LIBRARY_FOLDERS, *ours))
+    )
 
 
 def names_in(code: CodeType) -> list[str]:
@@ -88,7 +93,9 @@ def _parts(thing: Any, names: list[str]) -> list[Any]:
             return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, helpers, *cells]
         case CodeType():
             return [thing.co_code.hex(), thing.co_names, thing.co_consts]
-        case type() if not is_ours(thing) and (is_users(thing.__module__) or any(map(is_ours, thing.__mro__))):
+        case type() if not is_ours(thing) and (
+            is_users(thing.__module__) or any(map(is_ours, thing.__mro__))
+        ):
             members = {name: value for name, value in vars(thing).items() if not name.startswith("__")}
             return [members, vars(thing).get("__post_init__"), thing.__bases__]
         case type():

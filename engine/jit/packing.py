@@ -120,7 +120,10 @@ def unpack(_: Any, blueprint: Any, numbers: Any) -> Any:
 
         def table(contents: Any) -> Any:
             array = context.make_array(_TABLE)(context, builder)
-            length, data = builder.fptosi(builder.load(contents), integer), builder.gep(contents, [integer(1)])
+            length, data = (
+                builder.fptosi(builder.load(contents), integer),
+                builder.gep(contents, [integer(1)]),
+            )
             return populate_array(array, data, [length], [integer(8)], integer(8), meminfo=None)._getvalue()
 
         def component(kind: Any, base: Any) -> Any:

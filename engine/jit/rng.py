@@ -39,7 +39,9 @@ register_model(_StreamType)(models.PointerModel)
 @intrinsic
 def stream(_: Any, state: Any, lane: Any) -> Any:
     """The generator of one lane."""
-    return _StreamType()(state, types.int64), lambda _c, builder, _s, args: builder.gep(args[0], [args[1]], True)
+    return _StreamType()(state, types.int64), lambda _c, builder, _s, args: builder.gep(
+        args[0], [args[1]], True
+    )
 
 
 def stream_method(name: str, function: Callable[..., Any]) -> None:

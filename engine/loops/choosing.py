@@ -58,7 +58,12 @@ def _leaders_of_many(board: Board, leaders: Pointer, doubts: Pointer) -> None:
 
 def index_chooser(layout: Layout, few_arms: bool, own_clocks: bool) -> Chooser:
     """Choose by the policy's index. Lanes with a tie or a rejected draw are settled one by one."""
-    summary, summary_row, compares, explores = layout.summary, layout.summary_row, layout.compares, layout.explores
+    summary, summary_row, compares, explores = (
+        layout.summary,
+        layout.summary_row,
+        layout.compares,
+        layout.explores,
+    )
     find_leaders = _leaders_of_few if few_arms else _leaders_of_many
 
     @inline

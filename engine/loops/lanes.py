@@ -101,7 +101,9 @@ def _learner(layout: Layout, few_arms: bool, duels: bool) -> Callable[..., None]
         for lane in range(board.lanes):
             old = load(record, arm_row(board, 0, RECORD, lane), board.lanes)
             for arm in range(1, board.arms):
-                old = select(choice[lane] == arm, load(record, arm_row(board, arm, RECORD, lane), board.lanes), old)
+                old = select(
+                    choice[lane] == arm, load(record, arm_row(board, arm, RECORD, lane), board.lanes), old
+                )
             new = recast(record, policy.observe(old, rewards[lane], stream(state, lane)))
             if duels:
                 duel.update(board, lane, int(choice[lane] > 0.0), new[1] > old[1])

@@ -54,7 +54,9 @@ class Leaping(NamedTuple):
 
 def leap_callbacks(leaps: Sequence[Leap | None]) -> tuple[Callbacks, Callbacks]:
     jumping = [leap if leap and leap.jumps else None for leap in leaps]
-    return callbacks(leaps, _worst_callback, "worst", "record"), callbacks(jumping, _jump_callback, "jump", "record")
+    return callbacks(leaps, _worst_callback, "worst", "record"), callbacks(
+        jumping, _jump_callback, "jump", "record"
+    )
 
 
 def _worst_callback(blueprint: Any) -> Callable[..., float]:
@@ -77,7 +79,12 @@ def _jump_callback(blueprint: Any) -> Callable[..., float]:
 
 def _referee(layout: Layout) -> tuple[Callable[..., None], Callable[..., int], Callable[..., bool]]:
     """Three questions to the policy: redo an arm's summary, choose an arm, and vouch for a leap."""
-    record, summary, summary_row, compares = layout.record, layout.summary, layout.summary_row, layout.compares
+    record, summary, summary_row, compares = (
+        layout.record,
+        layout.summary,
+        layout.summary_row,
+        layout.compares,
+    )
 
     @inline
     def summarise(policy: Any, board: Board, arm: int) -> None:
@@ -98,7 +105,14 @@ def _referee(layout: Layout) -> tuple[Callable[..., None], Callable[..., int], C
 
     @inline
     def ceiling(
-        policy: Any, board: Board, leaping: Leaping, arm: int, end: float, top: float, floor: float, rng: Stream
+        policy: Any,
+        board: Board,
+        leaping: Leaping,
+        arm: int,
+        end: float,
+        top: float,
+        floor: float,
+        rng: Stream,
     ) -> float:
         """A bound on a rival's index up to clock `end`: either below `floor`, or its index at `end`."""
         if not compares:
@@ -115,7 +129,9 @@ def _referee(layout: Layout) -> tuple[Callable[..., None], Callable[..., int], C
     @inline
     def choose(policy: Any, board: Board, leaping: Leaping, last: int, rng: Stream) -> int:
         clock, top = trial_row(board, CLOCK, 0)[0], top_with(board, last, last)
-        best, leader, ties = challenge(-math.inf, 0, 0.0, index_at(policy, board, last, clock, top, rng), last, rng)
+        best, leader, ties = challenge(
+            -math.inf, 0, 0.0, index_at(policy, board, last, clock, top, rng), last, rng
+        )
         for arm in range(board.arms):
             if arm != last:
                 value = ceiling(policy, board, leaping, arm, clock, top, best, rng)
@@ -131,7 +147,10 @@ def _referee(layout: Layout) -> tuple[Callable[..., None], Callable[..., int], C
         clock, top = trial_row(board, CLOCK, 0)[0], top_with(board, leader, BENCH)
         floor = index_at(policy, board, BENCH, clock, top, rng)
         for arm in range(board.arms):
-            if arm != leader and not ceiling(policy, board, leaping, arm, clock + k - 1.0, top, floor, rng) < floor:
+            if (
+                arm != leader
+                and not ceiling(policy, board, leaping, arm, clock + k - 1.0, top, floor, rng) < floor
+            ):
                 return False
         return True
 
@@ -167,7 +186,11 @@ def leaps_kernel(layout: Layout, arena: Arena) -> Callable[[Game, Any, Leaping],
     def leap_room(board: Board, leaping: Leaping, leader: int) -> float:
         """How many plays of the leader the arena allows without being asked."""
         free = arm_row(board, leader, PULLS, 0)[0] >= arm_row(board, leader, WATCH, 0)[0]
-        if free and trial_row(board, FORCED, 0)[0] < 0.0 and leaping.worst.addresses[source_of(board, leader, 0)]:
+        if (
+            free
+            and trial_row(board, FORCED, 0)[0] < 0.0
+            and leaping.worst.addresses[source_of(board, leader, 0)]
+        ):
             return trial_row(board, WAKE, 0)[0] - trial_row(board, CLOCK, 0)[0]  # type: ignore[no-any-return]
         return 0.0
 

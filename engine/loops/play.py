@@ -54,7 +54,9 @@ def cheapest_loop(policy: Policy, arms: Sequence[Family], horizon: float, watche
     `watched_plays` is how many plays an arena must see one by one.
     """
     indices_ns = 0.5 if _duels(policy, len(arms)) else len(arms) * (policy.index_ns + 0.1)
-    lanes_ns = horizon * (indices_ns + _draw_ns(arms) + (0 if len(arms) <= FEW_ARMS else 3)) + 8 * watched_plays
+    lanes_ns = (
+        horizon * (indices_ns + _draw_ns(arms) + (0 if len(arms) <= FEW_ARMS else 3)) + 8 * watched_plays
+    )
     lanes = Loop(LANES, lanes_ns) if lanes_ns < _SLOW_TRIAL_NS else Loop(_NARROW, 1.5 * lanes_ns)
     if not policy.monotone or (lanes_ns < 2e4 and not policy.keeps_samples):
         return lanes
@@ -109,7 +111,9 @@ class Player:
         if policy.overrides("summary"):
             summary, row = _summary_class(policy.summary_size()), end
             end += len(summary._fields)
-        layout = Layout(blueprint, policy.record, summary, row, end, policy.compares, policy.overrides("explore"))
+        layout = Layout(
+            blueprint, policy.record, summary, row, end, policy.compares, policy.overrides("explore")
+        )
         return layout, numbers
 
     @cached_property

@@ -87,7 +87,9 @@ class Policy(Component):
 
     def rehearse(self) -> None:
         now = Now(10.0, 2.0, 0.6)
-        float(self.index(self._trial_summary(), self.level(now), np.random.default_rng(0)) + self.explore(now))
+        float(
+            self.index(self._trial_summary(), self.level(now), np.random.default_rng(0)) + self.explore(now)
+        )
 
     def _trial_summary(self) -> Any:
         arm = self.record()

@@ -77,4 +77,8 @@ def sum_leap(family: Family) -> Leap | None:
     least = family.bounds[0]
     if isinstance(family, Normal):
         return SumLeap(family, least, 0.0)
-    return SumLeap(family, least, family.mean - least) if least > -math.inf and family.variance < math.inf else None
+    return (
+        SumLeap(family, least, family.mean - least)
+        if least > -math.inf and family.variance < math.inf
+        else None
+    )

@@ -97,6 +97,8 @@ class HighVarianceLeap(LowMeanLeap):
     def worst(self, arm: Moments, k: float) -> Moments:
         """The squares grow by at most Σ (X − μ̂)², a non-central χ² with Birgé's upper tail."""
         variance, offset = self.sd * self.sd, (arm.mean - self.mean) ** 2
-        surplus = 2.0 * math.sqrt(LOG_ODDS * k * variance * (variance + 2.0 * offset)) + 2 * LOG_ODDS * variance
+        surplus = (
+            2.0 * math.sqrt(LOG_ODDS * k * variance * (variance + 2.0 * offset)) + 2 * LOG_ODDS * variance
+        )
         each = -lowest_mean(-arm.squares, arm.pulls - 1.0, k, -(variance + offset), surplus, -math.inf)
         return Moments(arm.pulls + k, arm.mean, each * (arm.pulls + k - 1.0))

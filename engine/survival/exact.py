@@ -45,7 +45,9 @@ def exact_beta(pair: Pair) -> Bracket:
             continue
         log_total, risk, log_dropped, rounding = bounds
         high = float(np.logaddexp(log_total, log_dropped))
-        return Bracket(log_total - risk / 2, log_total + math.log1p(-risk) - rounding, min(0.0, high + rounding))
+        return Bracket(
+            log_total - risk / 2, log_total + math.log1p(-risk) - rounding, min(0.0, high + rounding)
+        )
 
 
 @inline
@@ -65,7 +67,13 @@ def _convolve(law: Floats, source: Pointer, target: Pointer, size: int) -> None:
 
 @kernel
 def _push(
-    law: Floats, thetas: Floats, drift: Drift, regular_from: float, negligible: float, front: Floats, back: Floats
+    law: Floats,
+    thetas: Floats,
+    drift: Drift,
+    regular_from: float,
+    negligible: float,
+    front: Floats,
+    back: Floats,
 ) -> tuple[float, float, float, float]:
     """(ln of the surviving mass, the share of it still at risk, ln of the mass dropped, the rounding error).
 

@@ -50,7 +50,9 @@ class Pair:
 
         def certified(knot: int) -> bool:
             m = steps[knot]
-            return self.drift.gap * m >= safe_sum(self.drift, m, thetas[knot], m >= self.threshold.regular_from)
+            return self.drift.gap * m >= safe_sum(
+                self.drift, m, thetas[knot], m >= self.threshold.regular_from
+            )
 
         knot = bisect_left(range(len(steps)), True, key=certified)
         return steps[knot] if knot < len(steps) else math.inf

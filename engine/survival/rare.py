@@ -58,14 +58,21 @@ class RareSampler:
     def _walker(self, tilt: float) -> tuple[Walker, float]:
         """The walker at this tilt, and ln E e^(tilt·step)."""
         if tilt not in self._walkers:
-            better, worse, log_mgf = (tilt and self._tilted(tilt)) or (self._pair.better, self._pair.worse, 0.0)
+            better, worse, log_mgf = (tilt and self._tilted(tilt)) or (
+                self._pair.better,
+                self._pair.worse,
+                0.0,
+            )
             self._walkers[tilt] = Walker(self._course, better, worse, 32 if tilt else 128), log_mgf
         return self._walkers[tilt]
 
     @cached_property
     def _drift_by_tilt(self) -> tuple[list[float], list[float]]:
         """Drifts and the tilts that give them. Without tilted families, as if the steps were normal."""
-        drift, steepest = self._pair.drift, max(self._pair.threshold.knots.thetas[0], -self._pair.threshold.knots.falling[0])
+        drift, steepest = (
+            self._pair.drift,
+            max(self._pair.threshold.knots.thetas[0], -self._pair.threshold.knots.falling[0]),
+        )
         if self._tilted(1.0) is None:
             strongest = 2 / math.sqrt(max(drift.variance, 1e-12))
             return [drift.gap, drift.gap + strongest * drift.variance], [0.0, strongest]

@@ -69,7 +69,9 @@ class Threshold(Component):
         steps, thetas = np.array(self.knots.steps), np.array(self.knots.thetas)
         steady = (np.diff(thetas) >= 0) & (np.diff(thetas / steps) <= 1e-12 * (thetas / steps)[1:])
         if self.regular and not steady.all():
-            raise SweepError(f"{self} declares regular = True, but θ falls or θ/m rises after m = {steps[steady.argmin()]:g}")
+            raise SweepError(
+                f"{self} declares regular = True, but θ falls or θ/m rises after m = {steps[steady.argmin()]:g}"
+            )
 
 
 def _tabulator(blueprint: Any) -> Callable[[Floats, Floats], None]:

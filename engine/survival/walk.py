@@ -51,7 +51,9 @@ class Course:
         if end >= len(self._thetas):
             thetas = pair.threshold.table(max(2 * end, min(int(2 * min(pair.certified_by, 1e9)), 1 << 14)))
             safe = np.empty(len(thetas))
-            _tabulate_safe(thetas, pair.drift, pair.threshold.regular_from if pair.certifiable else math.inf, safe)
+            _tabulate_safe(
+                thetas, pair.drift, pair.threshold.regular_from if pair.certifiable else math.inf, safe
+            )
             self._thetas, self._safe = thetas * self.unit, safe * self.unit
         first = max(start, 1)
         speed = pair.reach * self.unit + self._thetas[first] / first
@@ -141,10 +143,20 @@ def _judge(total: float, m: int, last: int, stretch: Stretch) -> tuple[int, int]
 
 @kernel
 def _leap(
-    all_sums: Floats, all_fates: Fates, arrays: Stretch, tables: Floats, unit: int, longest: int, seeds: Pointer
+    all_sums: Floats,
+    all_fates: Fates,
+    arrays: Stretch,
+    tables: Floats,
+    unit: int,
+    longest: int,
+    seeds: Pointer,
 ) -> None:
     stretch, last = pointers(arrays), len(arrays.thetas) - 1
-    paths, steps, state = scratch(_BATCH, np.int32), scratch(_BATCH, np.int32), scratch(STATE_WORDS, np.uint64)
+    paths, steps, state = (
+        scratch(_BATCH, np.int32),
+        scratch(_BATCH, np.int32),
+        scratch(STATE_WORDS, np.uint64),
+    )
     for word in range(0, STATE_WORDS, LANES):
         state[word] = seeds[word]
     for first in range(0, len(all_sums), _BATCH):
