@@ -6,9 +6,8 @@ import numpy as np
 
 from plain import basics, countable, ranking
 
-CUT = 10_000
 _DEFAULTS = {"family": "bernoulli", "policy": "ucb", "mid": 0.5, "m0": 4000, "gamma": 2.1, "rho": 2, "c": 5}
-_DEFAULTS |= {"concentration": 4, "draws": 10, "score": "mean", "kappa": 0, "guard": True}
+_DEFAULTS |= {"concentration": 4, "draws": 10, "score": "mean", "kappa": 0, "guard": True, "cut": 10_000}
 
 
 def simulate(keys, trials, seed=0):
@@ -64,7 +63,7 @@ def _thetas(keys, count):
 
 
 def _beta(keys, trials, rng):
-    countable.survival_trials(rng, _types(keys)[0], _thetas(keys, CUT), out := np.empty(trials))
+    countable.survival_trials(rng, _types(keys)[0], _thetas(keys, keys["cut"]), out := np.empty(trials))
     return out
 
 
@@ -77,9 +76,9 @@ def _regret(keys, trials, rng):
             keys["guard"] and count > 2,
             keys["algorithm"] == "alg_keep",
         )
-        thetas, prefix = _thetas(keys, horizon), np.zeros((count, horizon + 1))
+        boundary, prefix = _thetas(keys, horizon), np.zeros((count, horizon + 1))
         countable.alg_trials(
-            rng, *_rule(keys), arms, gaps, shares, thetas, burn_in, guard, keep, horizon, work, prefix, out
+            rng, *_rule(keys), arms, gaps, shares, boundary, burn_in, guard, keep, horizon, work, prefix, out
         )
         return out
     separation = keys.get("separation") or 0.8 * np.diff(np.unique(gaps.round(12))).min()
