@@ -168,8 +168,8 @@ def quantile_bands(
         )
         own = shown.filter(cell=line.rows["cell"][0])
         for edges, alpha in ((("q25", "q75"), 0.2), (("q05", "q95"), 0.07)):
-            band = (own.filter(metric=f"{metric}_{edge}")["estimate"] for edge in edges)
-            axes.fill_between(n, *band, color=line.colour, alpha=alpha, linewidth=0)
+            low, high = (_known(own, f"{metric}_{edge}")["estimate"] for edge in edges)
+            axes.fill_between(n, low, high, color=line.colour, alpha=alpha, linewidth=0)
     use_log(axes, "x", *columns(rows, "n"))
     return finish(axes, "plays n", f"{_title(metric)}: median, 25–75%, 5–95%", legend)
 

@@ -33,7 +33,8 @@ class Stopper:
             return False
         estimate, stderr, low, high, dominated = (float(part[-1]) for part in interval(tally))
         allowed = max(self._budget.rtol * estimate, self._budget.atol * math.exp(min(-log_unit(tally), 600)))
-        if not (stderr > 0 and allowed > 0) or (dominated and "ceiling" in stored):
+        varies = stderr > 1e-12 * estimate  # By more than rounding.
+        if not (varies and allowed > 0) or (dominated and "ceiling" in stored):
             self.trials_needed = math.inf
             return False
         self.trials_needed = self.trials * ((high - low) / 2 / allowed) ** 2

@@ -4,7 +4,8 @@ import dataclasses
 import importlib
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -14,7 +15,7 @@ from banditsweep.engine.algorithms.custom import Algorithm
 from banditsweep.engine.component import Component
 from banditsweep.engine.errors import SweepError
 from banditsweep.engine.families.base import Family
-from banditsweep.engine.jit.fingerprint import fingerprint, is_ours
+from banditsweep.engine.jit.fingerprint import fingerprint, is_ours, is_users
 from banditsweep.engine.policies.base import Policy
 from banditsweep.engine.ranking.scores import Score
 from banditsweep.engine.survival.threshold import Threshold
@@ -23,6 +24,29 @@ from banditsweep.presets import group_option, options
 
 BASES = {"algorithm": Algorithm, "policy": Policy, "family": Family, "score": Score, "threshold": Threshold}
 _importing = threading.RLock()
+_helpers: set[str] = set()
+"""The user's modules that were imported on behalf of a request."""
+
+
+@contextmanager
+def _searching(folders: list[str], afresh: bool) -> Iterator[None]:
+    """Let the user's files import each other. Bytecode files could hide an edit made within a second."""
+    with _importing:
+        while afresh and _helpers:
+            sys.modules.pop(_helpers.pop(), None)
+        importlib.invalidate_caches()
+        known, before = set(sys.modules), (sys.path, sys.dont_write_bytecode)
+        sys.path, sys.dont_write_bytecode = sys.path + folders, True
+        try:
+            yield
+        finally:
+            sys.path, sys.dont_write_bytecode = before
+            _helpers.update(name for name in set(sys.modules) - known if _is_in(name, folders))
+
+
+def _is_in(module: str, folders: list[str]) -> bool:
+    file = getattr(sys.modules[module], "__file__", None) or ""
+    return file.startswith(tuple(folders)) and is_users(module)
 
 
 def spec_of(choice: Any) -> dict[str, Any]:
@@ -99,9 +123,7 @@ class Plugins:
     def _module(self, name: str, target: str) -> ModuleType:
         files = (Path(folder, *name.split(".")).with_suffix(".py") for folder in self.folders)
         file = next((file for file in files if file.is_file()), None)
-        with _importing:
-            before = list(sys.path)
-            sys.path += self.folders
+        with _searching(self.folders, afresh=not self._modules):
             try:
                 return self._run_file(name, file) if file else importlib.import_module(name)
             except Exception as error:
@@ -114,8 +136,6 @@ class Plugins:
                     else None
                 )
                 raise SweepError(where or explain(error)) from None
-            finally:
-                sys.path[:] = before
 
     def _run_file(self, name: str, file: Path) -> ModuleType:
         """Each request reads the file afresh, so that an edit counts even in a long-lived session."""

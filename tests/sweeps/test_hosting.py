@@ -51,7 +51,7 @@ def test_inside_a_hydra_app(in_tmp):
 
 def test_the_users_own_ray_is_left_alone(in_tmp):
     printed = run_script(f"""
-        import os, shutil, tempfile, banditsweep
+        import os, shutil, tempfile, banditsweep, polars
         from banditsweep.ray_session import start_embedded
 
         start_embedded(1, scratch := tempfile.mkdtemp(dir="/tmp"))
