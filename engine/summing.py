@@ -13,7 +13,7 @@ from banditsweep.engine.outputs import Series
 
 def summarise(series: Series, first_trial: int) -> dict[str, Any]:
     """The stored form of a series; docs/results.md describes it."""
-    values = np.ascontiguousarray(series.values, dtype=np.float64)
+    values = series.values
     trials, columns = values.shape
     described = {
         "n": series.n,
@@ -33,6 +33,7 @@ def summarise(series: Series, first_trial: int) -> dict[str, Any]:
     if series.kind in ("share", "upper") and columns == 1:
         moments[0] = np.count_nonzero(values) / trials
     else:
+        values = np.ascontiguousarray(values, dtype=np.float64)
         _moments(values, moments, cross)
     stored["moments"] = encode(moments)
     if series.detailed:

@@ -39,8 +39,13 @@ class Cluster(contextlib.ExitStack):
             self.isolated = True
         except (OSError, subprocess.CalledProcessError):
             self.isolated = False
-        self.environment = os.environ | KEEP_ALIVE | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "token"}
-        self.environment |= {"RAY_AUTH_TOKEN": secrets.token_hex(16), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        self.environment = (
+            os.environ | KEEP_ALIVE | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "token"}
+        )
+        self.environment |= {
+            "RAY_AUTH_TOKEN": secrets.token_hex(16),
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        }
         self.on_head = self._inside(self._name)
         self.address = self._start(self._name, self.on_head, ["0", self._folder], {})[1]
         return self
@@ -61,7 +66,9 @@ class Cluster(contextlib.ExitStack):
         ip = f"10.77.0.{self._count}" if self.isolated else "127.0.0.1"
         line = [*prefix, sys.executable, "-P", Path(__file__).with_name("ray_node.py"), ip, *arguments]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        process = subprocess.Popen(line, env=self.environment | variables, cwd=self._folder, start_new_session=True, **pipes)
+        process = subprocess.Popen(
+            line, env=self.environment | variables, cwd=self._folder, start_new_session=True, **pipes
+        )
         self.enter_context(process)
         self.callback(self.kill, node := ClusterNode(name, process))
         assert (address := process.stdout.readline().strip()), "the node did not start"

@@ -48,14 +48,18 @@ def assert_identical(first, second):
 
 
 def command(*words, **options):
-    return subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=300, **options)
+    return subprocess.run(
+        [*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=300, **options
+    )
 
 
 @contextlib.contextmanager
 def started(*words, prefix=(), **options):
     """A command in the background, which does not outlive the test."""
     line = [*prefix, *COMMAND, *map(str, words)]
-    with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options) as process:
+    with subprocess.Popen(
+        line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options
+    ) as process:
         try:
             yield process
         finally:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from banditsweep.engine.algorithms.base import Curves
-from banditsweep.engine.algorithms.epochs import EPOCHS_ARENA, LANE_SLOTS, Epochs
+from banditsweep.engine.algorithms.epochs import EPOCHS_ARENA, Epochs
 from banditsweep.engine.algorithms.reservoir import Reservoir
 from banditsweep.engine.errors import OutOfRoom, SweepError
 from banditsweep.engine.jit.memory import Floats, untouched
@@ -71,7 +71,7 @@ class Alg:
     def simulate(self, trials: int, points: Floats, entropy: Entropy) -> Curves:
         horizon = int(points[-1])
         player = self._player(horizon)
-        capacity = min(horizon, 4 * int(min(self._taped(horizon), 1 << 14)) + 256)
+        capacity = min(horizon, 4 * int(min(self._taped(horizon), 1 << 14)) + 263)
         while True:
             try:
                 epochs = self._epochs(player.lanes, horizon, capacity)
@@ -109,7 +109,7 @@ class Alg:
         return Epochs(
             burn_in=self.burn_in,
             guard=self.guard,
-            keep=self.keep,
+            history=int(min(horizon, max(1 << 16, 16 * self._taped(horizon)), TAPE_LIMIT)) * self.keep,
             horizon=horizon,
             capacity=capacity,
             regular_from=self.threshold.regular_from
@@ -121,10 +121,8 @@ class Alg:
             drifts=np.array(
                 [drift_between(first, second) for first in families for second in families]
             ).ravel(),
-            progress=np.zeros(lanes * LANE_SLOTS, np.int64),
             tapes=untouched(lanes * count * (capacity + 1)),
-            lengths=np.zeros(lanes * count, np.int64),
-            totals=np.zeros(lanes * count),
-            verdicts=np.zeros(lanes * count * count),
-            unresolved_after=np.zeros(lanes * count * count),
+            walked=np.zeros(lanes * count * count, np.int64),
+            verdicts=np.zeros(lanes * count * count, np.int64),
+            due=np.zeros(lanes * count),
         )

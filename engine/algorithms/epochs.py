@@ -8,23 +8,31 @@ rewards from the tapes. Past the tapes of a certified set it faces an ordinary b
 import math
 from typing import NamedTuple
 
-from banditsweep.engine.errors import OutOfRoom
-from banditsweep.engine.families.pools import take
+import numpy as np
+
+from banditsweep.engine.algorithms.reservoir import TYPE_LIMIT
+from banditsweep.engine.errors import OutOfRoom, SweepError
+from banditsweep.engine.families.pools import take_running_sums
 from banditsweep.engine.jit.alias import pick
 from banditsweep.engine.jit.compiling import inline, routine
-from banditsweep.engine.jit.memory import Pointer, load, shifted
+from banditsweep.engine.jit.memory import Pointer, load, scratch, select, shifted
 from banditsweep.engine.jit.rng import Stream
-from banditsweep.engine.jit.vmath import exp
+from banditsweep.engine.jit.vmath import exp, log
 from banditsweep.engine.loops.board import (
+    ALARM,
     CLOCK,
+    EARNED,
     EPOCHS,
     FORCED,
     HOLDS_BEST,
+    IDLE,
+    OPENING,
     PULLS,
     REGRET,
+    SOURCE,
+    TAPED,
     WAKE,
     WASTED,
-    WATCH,
     Arena,
     Board,
     Game,
@@ -38,16 +46,15 @@ from banditsweep.engine.loops.board import (
 )
 from banditsweep.engine.survival.certificate import Drift, safe_sum
 
-_OPEN, _CERTIFIED = 0.0, -1.0  # Any other verdict is the step at which the pair fails.
-_WALKED, _OPEN_PAIRS, _UNPLAYED, _FAILS = range(4)
-LANE_SLOTS = 4
+_OPEN, _CERTIFIED, _FAILS = range(3)
 _REVIEW_EVERY = 16
 
 
 class Epochs(NamedTuple):
     burn_in: int
     guard: bool
-    keep: bool
+    history: int
+    """How many rewards are taped of an arm that may be kept; 0 if none is."""
     horizon: int
     capacity: int
     regular_from: float
@@ -56,14 +63,12 @@ class Epochs(NamedTuple):
     thetas: Pointer
     drifts: Pointer
     """A `Drift` for each ordered pair of distributions."""
-    progress: Pointer
-    """Per lane: steps walked, pairs still open, whether the set is unplayed, and whether a pair fails."""
     tapes: Pointer
-    lengths: Pointer
-    totals: Pointer
+    walked: Pointer
+    """Per pair, the last step tested."""
     verdicts: Pointer
-    unresolved_after: Pointer
-    """Per pair, the clock e^(S²/2m) beyond which the guard calls it unresolved."""
+    due: Pointer
+    """Per arm, the pulls at which its pairs are next reviewed."""
 
 
 @inline
@@ -82,17 +87,32 @@ def _pulls(board: Board, arm: int, lane: int) -> int:
 
 
 @inline
-def _lead(board: Board, epochs: Epochs, lane: int, first: int, second: int, m: int) -> float:
-    return _tape(board, epochs, lane, first)[m] - _tape(board, epochs, lane, second)[m]  # type: ignore[no-any-return]
+def _taped_reward(board: Board, epochs: Epochs, lane: int, arm: int, pulls: float) -> float:
+    tape = shifted(_tape(board, epochs, lane, arm), int(pulls))
+    return float(tape[1] - tape[0])
 
 
 @inline
-def _extend(board: Board, game: Game, epochs: Epochs, lane: int, arm: int, m: int) -> None:
-    """Make sure that the arm's m-th reward is on its tape, given that the one before is."""
-    if epochs.lengths[lane * board.arms + arm] < m:
-        tape = _tape(board, epochs, lane, arm)
-        tape[m] = tape[m - 1] + take(game.pools, source_of(board, arm, lane))
-        epochs.lengths[lane * board.arms + arm] = m
+def _mean(board: Board, arm: int, lane: int) -> float:
+    return float(arm_row(board, arm, EARNED, lane)[0] / arm_row(board, arm, PULLS, lane)[0])
+
+
+@inline
+def _draw_ahead(game: Game, epochs: Epochs, source: int, tape: Pointer, length: int, wanted: int) -> None:
+    if wanted > epochs.capacity:
+        raise OutOfRoom
+    take_running_sums(game.pools, source, shifted(tape, length), wanted - length)
+
+
+@inline
+def _record(board: Board, game: Game, epochs: Epochs, lane: int, arm: int, wanted: int) -> None:
+    """Make sure that the arm's tape is this long."""
+    taped, tape = arm_row(board, arm, TAPED, lane), _tape(board, epochs, lane, arm)
+    if wanted > taped[0]:
+        if taped[0] < arm_row(board, arm, PULLS, lane)[0]:
+            raise SweepError("a test reaches further back into a kept arm's rewards than they are stored")
+        _draw_ahead(game, epochs, source_of(board, arm, lane), tape, int(taped[0]), wanted)
+        taped[0] = wanted
 
 
 @routine
@@ -105,126 +125,169 @@ def _is_certified(epochs: Epochs, first_source: int, second_source: int, m: int,
 
 
 @inline
-def _walk(board: Board, game: Game, epochs: Epochs, lane: int, until: int) -> None:
-    progress = shifted(epochs.progress, lane * LANE_SLOTS)
-    m, open_pairs = progress[_WALKED], progress[_OPEN_PAIRS]
-    while open_pairs and m < until:
-        m += 1
-        if m > epochs.capacity:
-            raise OutOfRoom
-        for arm in range(board.arms):
-            _extend(board, game, epochs, lane, arm, m)
-        for first in range(board.arms if m >= epochs.burn_in else 0):
-            for second in range(first + 1, board.arms):
-                pair, lead = _pair(board, lane, first, second), _lead(board, epochs, lane, first, second, m)
-                if epochs.verdicts[pair] != _OPEN:
-                    continue
-                if abs(lead) < epochs.thetas[m]:
-                    epochs.verdicts[pair], progress[_FAILS], open_pairs = m, 1, open_pairs - 1
-                elif m % _REVIEW_EVERY == 0 and _is_certified(
-                    epochs, source_of(board, first, lane), source_of(board, second, lane), m, lead
-                ):
-                    epochs.verdicts[pair], open_pairs = _CERTIFIED, open_pairs - 1
-    progress[_WALKED], progress[_OPEN_PAIRS] = m, open_pairs
-    for arm in range(0 if open_pairs or progress[_FAILS] else board.arms):
-        arm_row(board, arm, WATCH, lane)[0] = epochs.lengths[lane * board.arms + arm] + 1
+def _walk(board: Board, game: Game, epochs: Epochs, lane: int, first: int, second: int, until: int) -> None:
+    """Test a pair's steps, up to `until` or a little beyond, unless it fails or is certified before."""
+    pair, ours, theirs = (
+        _pair(board, lane, first, second),
+        _tape(board, epochs, lane, first),
+        _tape(board, epochs, lane, second),
+    )
+    m, verdict = epochs.walked[pair], _OPEN
+    while verdict == _OPEN and m < until:
+        # Young walks mostly fail soon, and then rewards drawn further ahead may go unused.
+        end = min(max(m + 1, epochs.burn_in) + min(m, _REVIEW_EVERY + (m >> 3)), epochs.horizon)
+        _record(board, game, epochs, lane, first, end)
+        _record(board, game, epochs, lane, second, end)
+        m = max(m + 1, epochs.burn_in)
+        while m < end and abs(ours[m] - theirs[m]) >= epochs.thetas[m]:
+            m += 1
+        lead, sources = ours[m] - theirs[m], (source_of(board, first, lane), source_of(board, second, lane))
+        if abs(lead) < epochs.thetas[m]:
+            verdict = _FAILS
+        elif m >= _REVIEW_EVERY and _is_certified(epochs, *sources, m, lead):
+            verdict = _CERTIFIED
+    epochs.walked[pair], epochs.verdicts[pair] = m, verdict
 
 
 @inline
-def _reward(board: Board, game: Game, epochs: Epochs, lane: int, arm: int) -> float:
-    m, progress = _pulls(board, arm, lane) + 1, shifted(epochs.progress, lane * LANE_SLOTS)
-    if progress[_OPEN_PAIRS] and m > progress[_WALKED]:
-        _walk(board, game, epochs, lane, min(2 * m + (64 if board.arms == 2 else 0), epochs.horizon))
-    if m <= epochs.capacity:
-        _extend(board, game, epochs, lane, arm, m)
-        reward: float = _tape(board, epochs, lane, arm)[m] - _tape(board, epochs, lane, arm)[m - 1]
-    else:
-        reward = take(game.pools, source_of(board, arm, lane))
-    epochs.totals[lane * board.arms + arm] += reward
-    return reward
+def _review(board: Board, game: Game, epochs: Epochs, lane: int, arm: int) -> bool:
+    """Whether the test fires on a pair with this arm. If not, set the alarm for when that can next change."""
+    pulls, alarm = _pulls(board, arm, lane), math.inf
+    for other in range(board.arms):
+        if other == arm:
+            continue
+        pair, matched = _pair(board, lane, arm, other), min(pulls, _pulls(board, other, lane))
+        if epochs.verdicts[pair] == _OPEN and epochs.walked[pair] <= pulls:
+            until = 2 * pulls + (64 if board.arms == 2 else 0)  # Of more, another pair may fail first.
+            _walk(board, game, epochs, lane, arm, other, min(until, epochs.horizon))
+        walked, verdict = epochs.walked[pair], epochs.verdicts[pair]
+        if verdict == _FAILS and walked <= matched:
+            return True
+        if pulls < walked and verdict != _CERTIFIED:
+            alarm = min(alarm, walked)
+        if pulls < epochs.history and verdict != _CERTIFIED:
+            if pulls >= arm_row(board, arm, TAPED, lane)[0]:
+                _record(board, game, epochs, lane, arm, min(pulls + 4 + (pulls >> 2), epochs.history))
+            alarm = min(alarm, arm_row(board, arm, TAPED, lane)[0])
+    arm_row(board, arm, ALARM, lane)[0] = epochs.due[lane * board.arms + arm] = alarm
+    return False
 
 
 @inline
-def _open_epoch(board: Board, game: Game, epochs: Epochs, lane: int, kept: int, rng: Stream) -> None:
-    """Replace every arm but `kept`, and start the test again from each arm's first reward."""
-    clock = 0.0
+def _fails_at_once(board: Board, epochs: Epochs, lane: int, kept: int) -> bool:
+    """Whether the first test discards exactly the new arms, so that the rule never sees them."""
+    m, fails, replaced = epochs.burn_in, False, True
     for arm in range(board.arms):
-        if arm == kept:
-            clock += arm_row(board, arm, PULLS, lane)[0]
-        else:
-            source = int(pick(rng, epochs.source_slots, 2 * epochs.source_count))
-            seat(board, game, lane, arm, source, arm, math.inf)
-            epochs.lengths[lane * board.arms + arm], epochs.totals[lane * board.arms + arm] = 0, 0.0
-            _tape(board, epochs, lane, arm)[0] = 0.0
+        total = _tape(board, epochs, lane, arm)[m]
         for other in range(arm):
-            epochs.verdicts[_pair(board, lane, arm, other)] = _OPEN
-    progress = shifted(epochs.progress, lane * LANE_SLOTS)
-    progress[_WALKED], progress[_OPEN_PAIRS] = 0, board.arms * (board.arms - 1) // 2
-    progress[_UNPLAYED], progress[_FAILS] = 1, 0
-    trial_row(board, CLOCK, lane)[0] = clock
+            fails |= abs(total - _tape(board, epochs, lane, other)[m]) < epochs.thetas[m]
+        if kept >= 0 and arm != kept:
+            replaced &= total / m < _mean(board, kept, lane)
+    return fails & replaced
+
+
+@inline
+def _open_epoch(
+    board: Board, game: Game, epochs: Epochs, lane: int, kept: int, room: float, rng: Stream
+) -> None:
+    """Replace every arm but `kept`, and start the test again from each arm's first reward.
+
+    Sets that fail at once are charged for here and not played, as long as they fit in `room`.
+    """
+    idle, cost = 0.0, (board.arms - (kept >= 0)) * epochs.burn_in
+    while True:
+        regret, wasted = 0.0, 0.0
+        for arm in range(board.arms):
+            if arm != kept:
+                source = int(pick(rng, epochs.source_slots, 2 * epochs.source_count))
+                _draw_ahead(
+                    game,
+                    epochs,
+                    source,
+                    _tape(board, epochs, lane, arm),
+                    0,
+                    min(epochs.burn_in, epochs.horizon),
+                )
+                arm_row(board, arm, SOURCE, lane)[0] = source
+                regret, wasted = regret + game.gaps[source], wasted + game.inferior[source]
+        trial_row(board, EPOCHS, lane)[0] += 1.0
+        if not (idle + cost < room and _fails_at_once(board, epochs, lane, kept)):
+            break
+        idle += cost
+        trial_row(board, REGRET, lane)[0] += epochs.burn_in * regret
+        trial_row(board, WASTED, lane)[0] += epochs.burn_in * wasted
+    holds_best = 0.0
+    for arm in range(board.arms):
+        if arm != kept:
+            seat(board, game, lane, arm, source_of(board, arm, lane), arm)
+            arm_row(board, arm, TAPED, lane)[0] = epochs.burn_in
+        holds_best = max(holds_best, 1.0 - game.inferior[source_of(board, arm, lane)])
+        for other in range(arm):
+            pair = _pair(board, lane, arm, other)
+            epochs.walked[pair], epochs.verdicts[pair] = 0, _OPEN
+    trial_row(board, CLOCK, lane)[0] = _pulls(board, kept, lane) if kept >= 0 else 0
+    trial_row(board, HOLDS_BEST, lane)[0], trial_row(board, IDLE, lane)[0] = holds_best, idle
     force_opening(board, game, lane, -1)
 
 
 @inline
 def _begin(board: Board, game: Game, epochs: Epochs, lane: int, trial: int, rng: Stream) -> None:
     clear_trial(board, lane)
-    _open_epoch(board, game, epochs, lane, -1, rng)
+    _open_epoch(board, game, epochs, lane, -1, 0.0, rng)
 
 
 @inline
-def _discard(board: Board, game: Game, epochs: Epochs, lane: int, rng: Stream) -> None:
+def _discard(board: Board, game: Game, epochs: Epochs, lane: int, room: float, rng: Stream) -> None:
     best, kept, ties = -math.inf, -1, 0.0
-    for arm in range(board.arms if epochs.keep else 0):
-        mean = epochs.totals[lane * board.arms + arm] / _pulls(board, arm, lane)
-        best, kept, ties = challenge(best, kept, ties, mean, arm, rng)
+    for arm in range(board.arms if epochs.history else 0):
+        best, kept, ties = challenge(best, kept, ties, _mean(board, arm, lane), arm, rng)
     for arm in range(board.arms):
         pulls, source = 0 if arm == kept else _pulls(board, arm, lane), source_of(board, arm, lane)
         trial_row(board, REGRET, lane)[0] += pulls * game.gaps[source]
         trial_row(board, WASTED, lane)[0] += pulls * game.inferior[source]
-    _open_epoch(board, game, epochs, lane, kept, rng)
+    _open_epoch(board, game, epochs, lane, kept, room, rng)
 
 
 @inline
 def _guard(board: Board, epochs: Epochs, lane: int, rng: Stream) -> None:
-    """Force the least-pulled arm of any unresolved pair, and note when a pair next becomes one."""
-    clock, wake = trial_row(board, CLOCK, lane)[0], math.inf
-    best, forced, ties = -math.inf, -1, 0.0
+    """Force the least-pulled arm of any pair with S²/2m < ln(clock), and note when that can next change."""
+    evidence = scratch(TYPE_LIMIT, np.float64)
     for arm in range(board.arms):
-        earliest = math.inf
-        for other in range(board.arms):
-            if other != arm:
-                earliest = min(earliest, epochs.unresolved_after[_pair(board, lane, arm, other)])
-        wake = min(wake, earliest)
-        if clock > earliest:
-            best, forced, ties = challenge(best, forced, ties, -arm_row(board, arm, PULLS, lane)[0], arm, rng)
-    trial_row(board, FORCED, lane)[0], trial_row(board, WAKE, lane)[0] = forced, wake
+        evidence[arm] = math.inf
+        for other in range(arm):
+            walked = epochs.walked[_pair(board, lane, arm, other)]
+            m = min(_pulls(board, arm, lane), _pulls(board, other, lane), walked)
+            lead = _tape(board, epochs, lane, arm)[m] - _tape(board, epochs, lane, other)[m]
+            own = select(m < walked, lead * lead / (2.0 * m), math.inf)
+            evidence[arm], evidence[other] = min(evidence[arm], own), min(evidence[other], own)
+    level, weakest, fewest, forced = log(trial_row(board, CLOCK, lane)[0]), math.inf, math.inf, -1
+    for arm in range(board.arms):
+        pulls, due = arm_row(board, arm, PULLS, lane)[0], epochs.due[lane * board.arms + arm]
+        arm_row(board, arm, ALARM, lane)[0] = select(
+            pulls < arm_row(board, arm, TAPED, lane)[0], pulls + 1.0, due
+        )
+        pulls += 0.5 * rng.random()  # The fraction breaks ties.
+        ahead, weakest = (evidence[arm] < level) & (pulls < fewest), min(weakest, evidence[arm])
+        fewest, forced = select(ahead, pulls, fewest), select(ahead, arm, forced)
+    trial_row(board, FORCED, lane)[0] = forced
+    trial_row(board, WAKE, lane)[0] = exp(weakest) if forced < 0 else 0.0
 
 
 @inline
-def _after(board: Board, game: Game, epochs: Epochs, lane: int, arm: int, rng: Stream) -> bool:
-    progress, m = shifted(epochs.progress, lane * LANE_SLOTS), _pulls(board, arm, lane)
-    if progress[_UNPLAYED]:
-        progress[_UNPLAYED], holds_best = 0, 0.0
-        for held in range(board.arms):
-            holds_best = max(holds_best, 1.0 - game.inferior[source_of(board, held, lane)])
-        trial_row(board, EPOCHS, lane)[0] += 1.0
-        trial_row(board, HOLDS_BEST, lane)[0] = holds_best
-    for other in range(board.arms if epochs.guard else 0):
-        if other != arm and m <= _pulls(board, other, lane):
-            lead = _lead(board, epochs, lane, arm, other, m) if m <= progress[_WALKED] else math.inf
-            epochs.unresolved_after[_pair(board, lane, arm, other)] = exp(lead * lead / (2.0 * m))
-    opening = trial_row(board, WAKE, lane)[0] < 0.0
-    if opening and force_opening(board, game, lane, arm):
+def _after(
+    board: Board, game: Game, epochs: Epochs, lane: int, played: int, room: float, rng: Stream
+) -> bool:
+    opening = trial_row(board, OPENING, lane)[0] > 0.0
+    if opening and force_opening(board, game, lane, played):
         return False
-    for first in range(board.arms if progress[_FAILS] else 0):
-        for second in range(first + 1, board.arms):
-            matched = min(arm_row(board, first, PULLS, lane)[0], arm_row(board, second, PULLS, lane)[0])
-            if 0.0 < epochs.verdicts[_pair(board, lane, first, second)] <= matched:
-                _discard(board, game, epochs, lane, rng)
-                return True
+    for arm in range(0 if opening else played, board.arms if opening else played + 1):
+        due = opening or _pulls(board, arm, lane) >= epochs.due[lane * board.arms + arm]
+        if due and _review(board, game, epochs, lane, arm):
+            _discard(board, game, epochs, lane, room, rng)
+            return True
     if epochs.guard:
         _guard(board, epochs, lane, rng)
     return False
 
 
-EPOCHS_ARENA = Arena(_begin, _reward, _after, replaces_arms=True)
+EPOCHS_ARENA = Arena(_begin, _taped_reward, _after, replaces_arms=True)

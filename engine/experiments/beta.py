@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from banditsweep.engine.errors import Undefined
 from banditsweep.engine.experiments.base import TRIAL_LIMIT_SECONDS, Experiment, Keys
 from banditsweep.engine.experiments.reading import read_reservoir, support_notes
-from banditsweep.engine.jit.memory import Floats
 from banditsweep.engine.jit.rng import Entropy
 from banditsweep.engine.loops.play import Loop
 from banditsweep.engine.outputs import Constant, Series
@@ -19,6 +19,7 @@ from banditsweep.engine.survival.pair import STEP_LIMIT, Pair
 from banditsweep.engine.survival.rare import RareSampler, rare_ns
 from banditsweep.engine.survival.walk import Course, Walker, survivors
 
+Sampler = Callable[[int, Entropy], NDArray[Any]]
 UNCERTIFIED_STEPS = 10_000
 _LEAST_FOR_MC = math.log(0.03)
 _AUTO_EXACT_NS = 3e10
@@ -39,7 +40,7 @@ def _mc_ns(pair: Pair) -> float:
     steps = min(pair.certified_by, STEP_LIMIT if pair.certifiable else UNCERTIFIED_STEPS)
     surviving = math.exp(pair.log_guess)
     if pair.lattice_steps:
-        return 30 + surviving * (200 + 0.05 * steps)
+        return 15 + surviving * (100 + 0.2 * steps)
     return (pair.better.draw_ns + pair.worse.draw_ns + 3) * (6 + surviving * steps)
 
 
@@ -72,7 +73,7 @@ class Beta(Experiment):
         self.floats_per_trial = len(pairs)
 
     @cached_property
-    def _samplers(self) -> list[tuple[Callable[[int, Entropy], Floats], float]]:
+    def _samplers(self) -> list[tuple[Sampler, float]]:
         cut = math.inf if self._certifiable else UNCERTIFIED_STEPS
         return [sampler_for(pair, self._method, cut) for pair in self._pairs]
 
@@ -111,9 +112,7 @@ class Beta(Experiment):
         return notes
 
 
-def sampler_for(
-    pair: Pair, method: str, cut: float = math.inf
-) -> tuple[Callable[[int, Entropy], Floats], float]:
+def sampler_for(pair: Pair, method: str, cut: float = math.inf) -> tuple[Sampler, float]:
     """A function from (trials, entropy) to an unbiased estimate per trial, and the logarithm of its unit."""
     if method == "rare":
         rare = RareSampler(pair)

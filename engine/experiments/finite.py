@@ -21,11 +21,11 @@ from banditsweep.engine.jit.rng import Entropy
 from banditsweep.engine.loops.play import Player, cheapest_loop
 from banditsweep.engine.outputs import Constant, Series
 from banditsweep.engine.policies.kl_ucb import KLUCB, ranking_model
-from banditsweep.engine.ranking.coverage import MEMORY_LIMIT_BYTES, CoverageModel
 from banditsweep.engine.ranking.model import Model, best_arms
 from banditsweep.engine.ranking.scores import Mean, Score
 
 _FAR_FROM_ZERO = 1e3
+_MEMORY_LIMIT_BYTES = 1 << 30
 
 
 def _centred(arms: list[Family], score: Score) -> tuple[list[Family], Score]:
@@ -69,7 +69,7 @@ class Finite(Experiment):
         require(horizon >= opening, f"the horizon is shorter than the opening round of {opening} plays")
         if isinstance(policy, Model):
             policy.check(arms)
-        if isinstance(policy, CoverageModel) and 24 * policy.finest * len(arms) > MEMORY_LIMIT_BYTES:
+        if policy.table_bytes * len(arms) > _MEMORY_LIMIT_BYTES:
             raise Undefined(
                 "coverage would need over 1 GiB; lower the horizon, cells_power or the number of arms"
             )

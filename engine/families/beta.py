@@ -17,7 +17,7 @@ class Beta(Family):
 
     mean: float = 0.5
     concentration: float = 4.0
-    draw_ns: ClassVar[float] = 5.0
+    draw_ns: ClassVar[float] = 8.0
 
     def __post_init__(self) -> None:
         require(0 < self.mean < 1, "a Beta mean must lie in (0, 1)")
@@ -31,12 +31,27 @@ class Beta(Family):
     def variance(self) -> float:
         return self.mean * (1 - self.mean) / (self.concentration + 1)
 
+    @property
+    def a(self) -> float:
+        return self.concentration * self.mean
+
+    @property
+    def b(self) -> float:
+        return self.concentration * (1 - self.mean)
+
+    @property
+    def boosts_a(self) -> bool:
+        return bool(self.a < 1)
+
+    @property
+    def boosts_b(self) -> bool:
+        return bool(self.b < 1)
+
     def draw(self, rng: Stream) -> float:
-        a, b = self.concentration * self.mean, self.concentration * (1.0 - self.mean)
-        return try_boosted_beta(rng, a, b, a < 1.0, b < 1.0)
+        return try_boosted_beta(rng, self.a, self.b, self.boosts_a, self.boosts_b)
 
     def tilted(self, tilt: float) -> tuple[Family, float]:
-        return tilt_beta(self.concentration * self.mean, self.concentration * (1 - self.mean), 0, 1, tilt)
+        return tilt_beta(self.a, self.b, 0, 1, tilt)
 
 
 class BetaMixture(Family):
@@ -47,7 +62,7 @@ class BetaMixture(Family):
     origin: float
     span: float
     mixing: Floats
-    draw_ns: ClassVar[float] = 8.0
+    draw_ns: ClassVar[float] = 14.0
 
     @property
     def mean(self) -> float:

@@ -12,7 +12,7 @@ class Normal(Family):
 
     mean: float = 0.0
     sd: float = 1.0
-    draw_ns: ClassVar[float] = 1.0
+    draw_ns: ClassVar[float] = 2.0
 
     def __post_init__(self) -> None:
         require(self.sd > 0, "a normal arm needs sd > 0")

@@ -19,7 +19,7 @@ class Pareto(Family):
 
     shape: float
     scale: float = 1.0
-    draw_ns: ClassVar[float] = 1.5
+    draw_ns: ClassVar[float] = 3.0
 
     def __post_init__(self) -> None:
         require(self.shape > 0 and self.scale > 0, "a Pareto arm needs shape > 0 and scale > 0")
@@ -42,7 +42,7 @@ class LogPareto(Family):
 
     shape: float
     least: float
-    draw_ns: ClassVar[float] = 1.0
+    draw_ns: ClassVar[float] = 2.0
 
     @property
     def mean(self) -> float:

@@ -100,6 +100,16 @@ def take_sum(pools: Pools, source: int, count: int) -> float:
     return even + odd
 
 
+@inline
+def take_running_sums(pools: Pools, source: int, sums: Pointer, count: int) -> None:
+    """Continue from sums[0] to sums[count], each time adding the next reward."""
+    left, total, rewards = pools.left[source], sums[0], shifted(pools.rewards, source * POOL)
+    for position in range(1, count + 1):
+        left = (left or refill(pools, source)) - 1
+        sums[position] = total = total + rewards[left]
+    pools.left[source] = left
+
+
 @kernel
 def _take_many(arrays: Pools, out: Floats) -> None:
     pools = pointers(arrays)

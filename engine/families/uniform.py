@@ -12,7 +12,7 @@ class Uniform(Family):
 
     low: float
     high: float
-    draw_ns: ClassVar[float] = 0.5
+    draw_ns: ClassVar[float] = 1.0
 
     def __post_init__(self) -> None:
         require(self.low < self.high, "a uniform arm needs low < high")

@@ -15,7 +15,7 @@ class Union(Family):
     """Uniform on disjoint `intervals` in [0, 1]."""
 
     intervals: tuple[tuple[float, float], ...]
-    draw_ns: ClassVar[float] = 2.0
+    draw_ns: ClassVar[float] = 4.0
 
     def __post_init__(self) -> None:
         pairs = isinstance(self.intervals, tuple) and all(np.shape(pair) == (2,) for pair in self.intervals)

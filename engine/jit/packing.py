@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from numbers import Real
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba import types
@@ -17,6 +17,7 @@ from banditsweep.engine.jit.compiling import INLINED, address_of, inline
 from banditsweep.engine.jit.fingerprint import fingerprint, names_in
 from banditsweep.engine.jit.memory import CALLBACK, Floats, Pointer, call, intrinsic, shifted
 
+_Named = tuple[tuple[str, Any], ...]
 _TABLE = types.Array(types.float64, 1, "C")
 
 
@@ -44,8 +45,12 @@ def pack(component: Component, wanted: Iterable[str]) -> Packed:
 
     kinds: dict[str, Any] = {"unused": types.float64}
     contents: list[Any] = [0.0]
+    flags: dict[str, bool] = {}
+    content: Any
     for name in sorted(name for name in mentioned - set(methods) if not name.startswith("_")):
         match value := getattr(component, name, None):
+            case bool():  # Compiled in, so that the branch not taken costs a vector nothing.
+                kinds[name], flags[name], content = types.boolean, value, 0.0
             case Real():
                 kinds[name], content = types.float64, value
             case tuple() | list() | np.ndarray():
@@ -64,7 +69,7 @@ def pack(component: Component, wanted: Iterable[str]) -> Packed:
         pieces[0][slot] = sum(map(len, pieces)) if np.ndim(content) else content
         pieces += [content] if np.ndim(content) else []
     code = tuple((name, inline(methods[name])) for name in sorted(methods))
-    return Packed(_blueprint(tuple(kinds.items()), code), np.concatenate(pieces))
+    return Packed(_blueprint(tuple(kinds.items()), tuple(flags.items()), code), np.concatenate(pieces))
 
 
 def _method(component: Component, name: str) -> Any:
@@ -74,12 +79,12 @@ def _method(component: Component, name: str) -> Any:
 
 
 @cache
-def _blueprint(fields: tuple[tuple[str, Any], ...], methods: tuple[tuple[str, Any], ...]) -> Any:
+def _blueprint(fields: _Named, flags: _Named, methods: _Named) -> Any:
     shape = [(name, str(kind), getattr(kind, "instance_class", None)) for name, kind in fields]
-    name = f"self_{fingerprint([shape, [(name, code.__qualname__) for name, code in methods]])}"
-    blueprint: Any = namedtuple(name, [name for name, _ in fields])  # type: ignore[misc]
+    name = f"self_{fingerprint([shape, flags, [(name, code.__qualname__) for name, code in methods]])}"
+    blueprint = cast(Any, namedtuple)(name, [name for name, _ in fields])
     blueprint.numba_type = _SelfType([kind for _, kind in fields], blueprint)
-    blueprint.methods = dict(methods)
+    blueprint.flags, blueprint.methods = dict(flags), dict(methods)
     for method, _ in methods:
         _offer(method)
     return blueprint
@@ -109,7 +114,9 @@ def unpack(_: Any, blueprint: Any, numbers: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         integer = context.get_value_type(types.int64)
 
-        def member(kind: Any, base: Any, slot: int) -> Any:
+        def member(owner: Any, base: Any, slot: int) -> Any:
+            if (kind := owner[slot]) == types.boolean:
+                return context.get_constant(kind, owner.instance_class.flags[owner.fields[slot]])
             value = builder.load(builder.gep(base, [integer(slot)]))
             if kind == types.float64:
                 return value
@@ -127,7 +134,7 @@ def unpack(_: Any, blueprint: Any, numbers: Any) -> Any:
             return populate_array(array, data, [length], [integer(8)], integer(8), meminfo=None)._getvalue()
 
         def component(kind: Any, base: Any) -> Any:
-            return context.make_tuple(builder, kind, [member(item, base, i) for i, item in enumerate(kind)])
+            return context.make_tuple(builder, kind, [member(kind, base, slot) for slot in range(len(kind))])
 
         return component(signature.return_type, args[1])
 

@@ -27,14 +27,40 @@ def normal(rng: Stream) -> float:
 
 
 @inline
-def try_gamma(rng: Stream, shape: float) -> float:
-    """Marsaglia and Tsang's attempt at Gamma(shape), for shape ≥ 1."""
+def gamma_constants(shape: float) -> tuple[float, float]:
+    """Marsaglia and Tsang's d and c, for shape ≥ 1: d·(1 + cZ)³ is nearly Gamma(shape)."""
     d = shape - 1.0 / 3.0
-    z = normal(rng)
-    root = 1.0 + z / math.sqrt(9.0 * d)
+    return d, 1.0 / math.sqrt(9.0 * d)
+
+
+@inline
+def _propose_gamma(d: float, c: float, z: float) -> tuple[float, float]:
+    """The proposal, and ln of its chance of acceptance less z²/2."""
+    root = 1.0 + c * z
     cube = root * root * root
-    accepted = -exponential(rng) < 0.5 * z * z + d * (1.0 - cube + log(cube))
-    return d * cube if accepted else math.nan
+    return d * cube, d * (1.0 - cube + log(cube))
+
+
+@inline
+def try_gamma(rng: Stream, shape: float) -> float:
+    (d, c), z = gamma_constants(shape), normal(rng)
+    value, fit = _propose_gamma(d, c, z)
+    return value if -exponential(rng) < 0.5 * z * z + fit else math.nan
+
+
+@inline
+def try_gamma_pair(
+    rng: Stream, first: tuple[float, float], second: tuple[float, float]
+) -> tuple[float, float]:
+    """Two gammas from their constants, accepted or rejected together.
+
+    One Box–Muller step gives both normals, and e^(−(z₁² + z₂²)/2) is the uniform that it began with.
+    """
+    start, turn = uniform(rng), 2.0 * uniform(rng) - 1.0
+    radius, folded = math.sqrt(-2.0 * log(start)), 0.5 - abs(turn)
+    x, x_fit = _propose_gamma(*first, radius * sine_of_half_turns(folded))
+    y, y_fit = _propose_gamma(*second, radius * sine_of_half_turns(math.copysign(0.5 - abs(folded), turn)))
+    return x if uniform(rng) * start < exp(x_fit + y_fit) else math.nan, y
 
 
 def gamma_acceptance(shape: ArrayLike) -> Floats:
@@ -51,9 +77,10 @@ def try_boosted_beta(rng: Stream, a: float, b: float, boost_a: bool, boost_b: bo
 
     Gamma(s) is Gamma(s + 1)·U^(1/s). The powers are combined as logarithms, since each may underflow.
     """
-    x, y = try_gamma(rng, a + boost_a), try_gamma(rng, b + boost_b)
+    x, y = try_gamma_pair(rng, gamma_constants(a + boost_a), gamma_constants(b + boost_b))
     if boost_a or boost_b:
-        y *= exp(boost_a * exponential(rng) / a - boost_b * exponential(rng) / b)
+        shrink_x = exponential(rng) * (1.0 / a) if boost_a else 0.0
+        y *= exp(shrink_x - (exponential(rng) * (1.0 / b) if boost_b else 0.0))
     return x / (x + y)
 
 

@@ -16,19 +16,23 @@ from banditsweep.engine.jit.rng import Stream
 
 # Rows of a trial.
 CLOCK = 0  # Plays of the arms now held.
-FORCED = 1  # The arm that must be played next, or −1.
+FORCED = 1  # The arm that must be played next, or −1. After a play it passes to the next arm in turn.
 WAKE = 2  # The arena is told of every play that leaves the clock above this.
-REGRET, WASTED = 3, 4  # The regret and the sub-optimal pulls of arms no longer held.
-EPOCHS, HOLDS_BEST = 5, 6
-DUEL = 7  # Three rows for two-armed Beta Thompson sampling.
-TRIAL_ROWS = 10
+OPENING = 3  # 1 during the opening round.
+IDLE = 4  # Plays to sit out, because the arena has already accounted for them.
+REGRET, WASTED = 5, 6  # The regret and the sub-optimal pulls of arms no longer held.
+EPOCHS, HOLDS_BEST = 7, 8
+DUEL = 9  # Three rows for two-armed Beta Thompson sampling.
+TRIAL_ROWS = 12
 
 # Rows of an arm. The policy's record, which starts with the pulls, is followed by its summary.
 SOURCE = 0  # The number of its distribution.
-WATCH = 1  # The arena supplies, and is told of, every reward while the pulls are below this.
-CHANCE = 2  # Its mean, for Bernoulli arms.
-INDEX = 3
-RECORD = PULLS = 4
+TAPED = 1  # The arena has drawn this many of its first rewards ahead.
+ALARM = 2  # The arena is told of every play that brings the pulls to this or beyond.
+EARNED = 3  # The sum of its rewards, if the arena replaces arms.
+CHANCE = 4  # Its mean, for Bernoulli arms.
+INDEX = 5
+RECORD = PULLS = 6
 
 BENCH = -1
 """A spare arm, where each lane's chosen arm is gathered when there are many."""
@@ -70,9 +74,10 @@ class Arena(NamedTuple):
     """Where arms come from. Each function takes (board, game, the arena's own data, lane, ...)."""
 
     begin: Callable[..., None]
-    reward: Callable[..., float]
+    taped_reward: Callable[..., float]
     after: Callable[..., bool]
-    """Reacts to a play, and says whether it replaced arms."""
+    """Reacts to a play just before the next one, and says whether it replaced arms. It may account for
+    fewer than `room` further plays by itself."""
     replaces_arms: bool
 
 
@@ -110,10 +115,11 @@ def clear_trial(board: Board, lane: int) -> None:
 
 
 @inline
-def seat(board: Board, game: Game, lane: int, arm: int, source: int, start: int, watch: float) -> None:
+def seat(board: Board, game: Game, lane: int, arm: int, source: int, start: int) -> None:
     """Put a new arm in place, with record number `start` of `game.starts`."""
     arm_row(board, arm, SOURCE, lane)[0] = source
-    arm_row(board, arm, WATCH, lane)[0] = watch
+    arm_row(board, arm, TAPED, lane)[0] = arm_row(board, arm, EARNED, lane)[0] = 0.0
+    arm_row(board, arm, ALARM, lane)[0] = math.inf
     arm_row(board, arm, CHANCE, lane)[0] = game.means[source]
     for field in range(game.record_size):
         arm_row(board, arm, RECORD + field, lane)[0] = game.starts[start * game.record_size + field]
@@ -121,22 +127,44 @@ def seat(board: Board, game: Game, lane: int, arm: int, source: int, start: int,
 
 @inline
 def force_opening(board: Board, game: Game, lane: int, last: int) -> bool:
-    """Force the next arm in turn after `last` that has not had its opening plays, if there is one."""
-    arm = last
+    """Force the next arm in turn after `last` that has not had its opening plays, if there is one.
+
+    At the start, `last` is −1, and the arena sleeps through the rounds that all arms take part in.
+    """
+    arm, rounds = last, math.inf if last < 0 else 0.0
+    for held in range(board.arms if last < 0 else 0):
+        rounds = min(rounds, game.openings[held] - arm_row(board, held, PULLS, lane)[0])
+    forced, wake = -1, math.inf
     for _ in range(board.arms):
         arm = arm + 1 if arm + 1 < board.arms else 0
         if arm_row(board, arm, PULLS, lane)[0] < game.openings[arm]:
-            trial_row(board, FORCED, lane)[0], trial_row(board, WAKE, lane)[0] = arm, -1.0
-            return True
-    trial_row(board, FORCED, lane)[0], trial_row(board, WAKE, lane)[0] = -1.0, math.inf
-    return False
+            forced, wake = arm, trial_row(board, CLOCK, lane)[0] + rounds * board.arms - 1.0
+            break
+    trial_row(board, FORCED, lane)[0], trial_row(board, WAKE, lane)[0] = forced, wake
+    trial_row(board, OPENING, lane)[0] = forced >= 0
+    return forced >= 0
+
+
+@inline
+def tick(board: Board, lane: int, plays: float) -> bool:
+    """Count plays, and say whether the arena must be told."""
+    clock, forced = trial_row(board, CLOCK, lane), trial_row(board, FORCED, lane)
+    clock[0] += plays
+    following = forced[0] + 1.0 if forced[0] + 1.0 < board.arms else 0.0
+    forced[0] = following if (forced[0] >= 0.0) & (plays > 0.0) else forced[0]
+    return bool((plays > 0.0) & (clock[0] > trial_row(board, WAKE, lane)[0]))
+
+
+@inline
+def refuse_nan(index: float) -> None:
+    if index != index:
+        raise SweepError("the policy's index() returns NaN")
 
 
 @inline
 def challenge(best: float, leader: int, ties: float, value: float, arm: int, rng: Stream) -> Any:
     """One step of finding the largest value with ties uniformly at random: the new (best, leader, ties)."""
-    if value != value:
-        raise SweepError("the policy's index() returns NaN")
+    refuse_nan(value)
     if value > best:
         return value, arm, 1.0
     if value == best:

@@ -37,13 +37,15 @@ def winner(board: Board, lane: int, rng: Stream) -> int:
 
 
 @inline
-def update(board: Board, lane: int, arm: int, won: bool) -> None:
-    """Account for a success or a failure of `arm`, before its record does."""
+def update(board: Board, lane: int, arm: float, won: bool) -> None:
+    """Account for a success or a failure of `arm`, before its record does. A negative arm is none."""
     (a, b), (c, d) = _shapes(board, 0, lane), _shapes(board, 1, lane)
     raised = (a if won else b) if arm == 0 else (c if won else d)
     total = a + b + c + d
-    scaled = trial_row(board, _OVERLAP, lane)[0] / (raised * total)
+    overlap = trial_row(board, _OVERLAP, lane)
+    scaled = overlap[0] / (raised * total) if arm >= 0 else 0.0
     change = scaled * total if won == (arm == 0) else -scaled * total
     trial_row(board, _FIRST, lane)[0] += change
     trial_row(board, _SECOND, lane)[0] -= change
-    trial_row(board, _OVERLAP, lane)[0] = scaled * (a + c if won else b + d) * (a + b if arm == 0 else c + d)
+    updated = scaled * (a + c if won else b + d) * (a + b if arm == 0 else c + d)
+    overlap[0] = updated if arm >= 0 else overlap[0]

@@ -17,20 +17,22 @@ from banditsweep.engine.jit.packing import unpack
 from banditsweep.engine.jit.rng import LANES, STATE_WORDS, copy_state, stream
 from banditsweep.engine.loops import duel
 from banditsweep.engine.loops.board import (
+    ALARM,
     BENCH,
     CHANCE,
-    CLOCK,
+    EARNED,
+    IDLE,
     PULLS,
     RECORD,
     SOURCE,
-    WAKE,
-    WATCH,
+    TAPED,
     Arena,
     Board,
     Game,
     Layout,
     arm_row,
     trial_row,
+    tick,
     write_point,
 )
 from banditsweep.engine.loops.choosing import choose_by_duel, index_chooser
@@ -38,7 +40,7 @@ from banditsweep.engine.loops.choosing import choose_by_duel, index_chooser
 FEW_ARMS = 8
 """Up to this many arms are compiled in, and reached by selects; more are gathered by number."""
 
-_flip = inline(Bernoulli.draw)
+_flip: Any = inline(Bernoulli.draw)
 
 
 class _Coin(NamedTuple):
@@ -59,30 +61,45 @@ def _gathered(board: Board, row: int, lane: int, choice: float) -> float:
 
 
 def _rewarder(arena: Arena, few_arms: bool, coins: bool) -> Callable[..., int]:
-    """Draw every lane's reward; the result marks the lanes whose arm the arena watches."""
-    chosen, watches, watched_reward = _selected if few_arms else _gathered, arena.replaces_arms, arena.reward
+    """Draw every lane's reward; the result marks the lanes whose play sets off an arm's alarm."""
+    chosen = _selected if few_arms else _gathered
+    replaces_arms, taped_reward = arena.replaces_arms, arena.taped_reward
 
     @inline
     def draw(board: Board, game: Game, data: Any, state: Pointer, choice: Pointer, rewards: Pointer) -> int:
-        sources, watched = scratch(LANES, np.int32), 0
+        sources, pulls = scratch(LANES, np.int32), scratch(LANES, np.float64)
+        playing, taped, alarms = -1 if board.lanes == 64 else (1 << board.lanes) - 1, 0, 0
         for lane in range(board.lanes):
             if coins:
                 rewards[lane] = _flip(_Coin(chosen(board, CHANCE, lane, choice[lane])), stream(state, lane))
             else:
-                sources[lane] = chosen(board, SOURCE, lane, choice[lane]) if watches else choice[lane]
-            if watches:
-                pulls = chosen(board, PULLS, lane, choice[lane])
-                watched |= int(pulls < chosen(board, WATCH, lane, choice[lane])) << lane
-        if not coins:
+                sources[lane] = chosen(board, SOURCE, lane, choice[lane]) if replaces_arms else choice[lane]
+            if replaces_arms:
+                pulls[lane] = chosen(board, PULLS, lane, choice[lane])
+                taped |= int(pulls[lane] < chosen(board, TAPED, lane, choice[lane])) << lane
+                alarms |= int(pulls[lane] + 1.0 >= chosen(board, ALARM, lane, choice[lane])) << lane
+        idlers = 0
+        for lane in range(board.lanes if replaces_arms else 0):
+            idlers += trial_row(board, IDLE, lane)[0] > 0.0
+        if idlers:
             for lane in range(board.lanes):
-                if not watched >> lane & 1:
-                    rewards[lane] = take(game.pools, sources[lane])
-        waiting = watched
-        while waiting:
-            lane = lowest_bit(waiting)
-            rewards[lane] = watched_reward(board, game, data, lane, int(choice[lane]))
-            waiting &= waiting - 1
-        return watched
+                idle = trial_row(board, IDLE, lane)
+                playing ^= int(idle[0] > 0.0) << lane
+                choice[lane], idle[0] = (
+                    select(idle[0] > 0.0, float(BENCH), choice[lane]),
+                    max(idle[0] - 1.0, 0.0),
+                )
+        untaped, taped = 0 if coins else playing & ~taped, playing & taped
+        while untaped:
+            lane, untaped = lowest_bit(untaped), untaped & untaped - 1
+            rewards[lane] = take(game.pools, sources[lane])
+        while taped:
+            lane, taped = lowest_bit(taped), taped & taped - 1
+            rewards[lane] = taped_reward(board, data, lane, int(choice[lane]), pulls[lane])
+        for arm in range(board.arms if replaces_arms else 0):
+            for lane in range(board.lanes):
+                arm_row(board, arm, EARNED, lane)[0] += select(choice[lane] == arm, rewards[lane], 0.0)
+        return playing & alarms
 
     return draw
 
@@ -90,7 +107,7 @@ def _rewarder(arena: Arena, few_arms: bool, coins: bool) -> Callable[..., int]:
 def _learner(layout: Layout, few_arms: bool, duels: bool) -> Callable[..., None]:
     """Add each lane's reward to its chosen arm's record, and redo that arm's summary."""
     record, summary, summary_row = layout.record, layout.summary, layout.summary_row
-    summarises, record_end = summary_row != RECORD, RECORD + len(record._fields)
+    summarises, record_end = summary_row != RECORD and not duels, RECORD + len(record._fields)
 
     @inline
     def replace(kind: Any, place: Pointer, lanes: int, chosen: bool, new: Any) -> None:
@@ -106,7 +123,7 @@ def _learner(layout: Layout, few_arms: bool, duels: bool) -> Callable[..., None]
                 )
             new = recast(record, policy.observe(old, rewards[lane], stream(state, lane)))
             if duels:
-                duel.update(board, lane, int(choice[lane] > 0.0), new[1] > old[1])
+                duel.update(board, lane, choice[lane], new[1] > old[1])
             summed_up = policy.summary(new)
             for arm in range(board.arms):
                 replace(record, arm_row(board, arm, RECORD, lane), board.lanes, choice[lane] == arm, new)
@@ -138,7 +155,8 @@ def lanes_kernel(
     few_arms = arm_count <= FEW_ARMS
     fixed_arms = arm_count if few_arms else 0
     blueprint, arm_rows, begin, after = layout.blueprint, layout.arm_rows, arena.begin, arena.after
-    choose = choose_by_duel if duels else index_chooser(layout, few_arms, arena.replaces_arms)
+    replaces_arms = arena.replaces_arms
+    choose = choose_by_duel if duels else index_chooser(layout, replaces_arms)
     draw, learn = _rewarder(arena, few_arms, coins), _learner(layout, few_arms, duels)
 
     @kernel
@@ -154,22 +172,23 @@ def lanes_kernel(
                 begin(board, game, data, lane, first + lane, stream(state, lane))
                 if duels:
                     duel.restart(board, lane)
-            plays = 0.0
+            plays, waiting = 0.0, 0
             for point in range(game.point_count):
                 while plays < game.points[point]:
+                    while waiting:
+                        lane, waiting = lowest_bit(waiting), waiting & waiting - 1
+                        room, rng = game.points[point] - plays, stream(state, lane)
+                        if after(board, game, data, lane, int(choice[lane]), room, rng) and duels:
+                            duel.restart(board, lane)
                     choose(policy, board, state, plays, choice)
                     waiting = draw(board, game, data, state, choice, rewards)
                     learn(policy, board, state, choice, rewards)
                     plays += 1.0
                     for lane in range(lanes):
-                        clock = trial_row(board, CLOCK, lane)
-                        clock[0] += 1.0
-                        waiting |= int(clock[0] > trial_row(board, WAKE, lane)[0]) << lane
-                    while waiting:
-                        lane = lowest_bit(waiting)
-                        if after(board, game, data, lane, int(choice[lane]), stream(state, lane)) and duels:
-                            duel.restart(board, lane)
-                        waiting &= waiting - 1
+                        waiting |= (
+                            int(tick(board, lane, 0.0 if replaces_arms and choice[lane] < 0.0 else 1.0))
+                            << lane
+                        )
                 for lane in range(min(lanes, game.trials - first)):
                     write_point(board, game, lane, first + lane, point)
 

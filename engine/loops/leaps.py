@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from banditsweep.engine.errors import SweepError
 from banditsweep.engine.families.pools import take
 from banditsweep.engine.jit.compiling import inline, kernel, routine
 from banditsweep.engine.jit.memory import Pointer, load, pointers, recast, store
@@ -17,13 +18,16 @@ from banditsweep.engine.jit.packing import Callbacks, callbacks, invoke, unpack
 from banditsweep.engine.jit.rng import Stream, stream
 from banditsweep.engine.jit.vmath import log1p
 from banditsweep.engine.loops.board import (
+    ALARM,
     BENCH,
     CLOCK,
+    EARNED,
     FORCED,
+    IDLE,
     PULLS,
     RECORD,
+    TAPED,
     WAKE,
-    WATCH,
     Arena,
     Board,
     Game,
@@ -31,12 +35,14 @@ from banditsweep.engine.loops.board import (
     arm_row,
     challenge,
     source_of,
+    tick,
     trial_row,
     write_point,
 )
 from banditsweep.engine.policies.base import Now
 from banditsweep.engine.policies.leaping import Leap
 
+_STEP_LIMIT = 4_000_000_000
 _SHORTEST_LEAP = 4.0
 _PATIENCE = 6  # Plain plays before leaping is tried again.
 _SHORTEST_JUMP = 24.0  # Fewer rewards are cheaper one by one.
@@ -160,39 +166,40 @@ def _referee(layout: Layout) -> tuple[Callable[..., None], Callable[..., int], C
 def leaps_kernel(layout: Layout, arena: Arena) -> Callable[[Game, Any, Leaping], None]:
     """The loop for one monotone policy and one arena."""
     blueprint, record, arm_rows, explores = layout.blueprint, layout.record, layout.arm_rows, layout.explores
-    begin, watched_reward, after = arena.begin, arena.reward, arena.after
+    begin, taped_reward, after = arena.begin, arena.taped_reward, arena.after
     summarise, choose, is_safe = _referee(layout)
 
     @inline
     def pull(policy: Any, board: Board, game: Game, data: Any, leaping: Leaping, arm: int, k: float) -> bool:
-        """Play `arm` k times; True if the arena then replaced arms."""
+        """Play `arm` k times; True if the arena must be told."""
         place, source, rng = arm_row(board, arm, RECORD, 0), source_of(board, arm, 0), stream(game.state, 0)
-        watched = place[0] < arm_row(board, arm, WATCH, 0)[0]
-        if k >= _SHORTEST_JUMP and leaping.jump.addresses[source]:
+        taped, earned = arm_row(board, arm, TAPED, 0)[0], 0.0
+        if k >= _SHORTEST_JUMP and place[0] >= taped and leaping.jump.addresses[source]:
+            before = place[1]  # Where arms are replaced, only records of pulls and a total can jump.
             invoke(leaping.jump, source, game.state, place, k)
+            earned = place[1] - before
         else:
             seen = load(record, place, 1)
             for _ in range(int(k)):
-                reward = watched_reward(board, game, data, 0, arm) if watched else take(game.pools, source)
-                seen = recast(record, policy.observe(seen, reward, rng))
+                reward = (
+                    taped_reward(board, data, 0, arm, seen[0])
+                    if seen[0] < taped
+                    else take(game.pools, source)
+                )
+                seen, earned = recast(record, policy.observe(seen, reward, rng)), earned + reward
             store(place, 1, seen)
+        arm_row(board, arm, EARNED, 0)[0] += earned
         summarise(policy, board, arm)
         leaping.expiry[arm] = -1.0
-        trial_row(board, CLOCK, 0)[0] += k
-        awake = watched or trial_row(board, CLOCK, 0)[0] > trial_row(board, WAKE, 0)[0]
-        return bool(awake and after(board, game, data, 0, arm, rng))
+        return bool(tick(board, 0, k) or place[0] >= arm_row(board, arm, ALARM, 0)[0])
 
     @inline
     def leap_room(board: Board, leaping: Leaping, leader: int) -> float:
         """How many plays of the leader the arena allows without being asked."""
-        free = arm_row(board, leader, PULLS, 0)[0] >= arm_row(board, leader, WATCH, 0)[0]
-        if (
-            free
-            and trial_row(board, FORCED, 0)[0] < 0.0
-            and leaping.worst.addresses[source_of(board, leader, 0)]
-        ):
-            return trial_row(board, WAKE, 0)[0] - trial_row(board, CLOCK, 0)[0]  # type: ignore[no-any-return]
-        return 0.0
+        if trial_row(board, FORCED, 0)[0] >= 0.0 or not leaping.worst.addresses[source_of(board, leader, 0)]:
+            return 0.0
+        until_alarm = arm_row(board, leader, ALARM, 0)[0] - arm_row(board, leader, PULLS, 0)[0]
+        return float(min(until_alarm, trial_row(board, WAKE, 0)[0] - trial_row(board, CLOCK, 0)[0]))
 
     @kernel
     def play_leaps(arrays: Game, arena_arrays: Any, leaping_arrays: Leaping) -> None:
@@ -202,17 +209,26 @@ def leaps_kernel(layout: Layout, arena: Arena) -> Callable[[Game, Any, Leaping],
         for trial in range(game.trials):
             begin(board, game, data, 0, trial, rng)
             plays, leader, stride, growth, wait, fresh = 0.0, 0, _SHORTEST_LEAP, 2.0, 0, True
+            arm, waiting, steps = 0, False, 0
             # Explorations are thinned from candidates that come at the last, and so a higher, chance.
             candidate, chance = math.inf, 1.0
             for point in range(game.point_count):
                 stop = game.points[trial % game.setups * game.point_count + point]
                 while plays < stop:
+                    steps += 1
+                    if steps > _STEP_LIMIT:
+                        raise SweepError(
+                            "a trial is far slower than estimated, as it cannot leap; lower the horizon"
+                        )
+                    if waiting:
+                        fresh, waiting = after(board, game, data, 0, arm, stop - plays, rng), False
+                        plays, trial_row(board, IDLE, 0)[0] = plays + trial_row(board, IDLE, 0)[0], 0.0
                     clock = trial_row(board, CLOCK, 0)[0]
                     if fresh:
                         for arm in range(board.arms):
                             summarise(policy, board, arm)
                             leaping.expiry[arm], leaping.reach[arm] = -1.0, 0.0
-                        candidate, chance = clock if explores else math.inf, 1.0
+                        candidate, chance, fresh = clock if explores else math.inf, 1.0, False
                     room = min(stop - plays, candidate - clock, leap_room(board, leaping, leader))
                     k = float(np.floor(min(stride, room)))
                     if wait > 0 or k < _SHORTEST_LEAP:
@@ -231,9 +247,9 @@ def leaps_kernel(layout: Layout, arena: Arena) -> Callable[[Game, Any, Leaping],
                         arm, stride, growth = leader, max(stride, k * growth), min(2.0, growth + 0.02)
                     else:
                         wait = _PATIENCE if k < 2.0 * _SHORTEST_LEAP else 0
-                        stride, growth, fresh = max(0.5 * k, _SHORTEST_LEAP), 1.04, False
+                        stride, growth = max(0.5 * k, _SHORTEST_LEAP), 1.04
                         continue
-                    fresh = pull(policy, board, game, data, leaping, arm, k)
+                    waiting = pull(policy, board, game, data, leaping, arm, k)
                     plays += k
                 write_point(board, game, 0, trial, point)
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from banditsweep.engine.families.pools import take
 from banditsweep.engine.jit.compiling import inline
 from banditsweep.engine.jit.rng import Stream
 from banditsweep.engine.loops.board import (
@@ -15,7 +14,6 @@ from banditsweep.engine.loops.board import (
     clear_trial,
     force_opening,
     seat,
-    source_of,
     trial_row,
 )
 
@@ -25,20 +23,20 @@ def _begin(board: Board, game: Game, _: Any, lane: int, trial: int, rng: Stream)
     clear_trial(board, lane)
     first = trial % game.setups * board.arms
     for arm in range(board.arms):
-        seat(board, game, lane, arm, game.sources[first + arm], first + arm, 0.0)
+        seat(board, game, lane, arm, game.sources[first + arm], first + arm)
         trial_row(board, CLOCK, lane)[0] += arm_row(board, arm, PULLS, lane)[0]
     force_opening(board, game, lane, -1)
 
 
 @inline
-def _reward(board: Board, game: Game, _: Any, lane: int, arm: int) -> float:
-    return take(game.pools, source_of(board, arm, lane))
+def _no_tape(board: Board, _: Any, lane: int, arm: int, pulls: float) -> float:
+    return 0.0
 
 
 @inline
-def _after(board: Board, game: Game, _: Any, lane: int, arm: int, rng: Stream) -> bool:
+def _after(board: Board, game: Game, _: Any, lane: int, arm: int, room: float, rng: Stream) -> bool:
     force_opening(board, game, lane, arm)
     return False
 
 
-LISTED = Arena(_begin, _reward, _after, replaces_arms=False)
+LISTED = Arena(_begin, _no_tape, _after, replaces_arms=False)

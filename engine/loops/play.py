@@ -27,6 +27,7 @@ LEAPS = 1
 """The lane count that stands for the scalar loop."""
 _NARROW = 8
 _SLOW_TRIAL_NS = 3e7
+_TABLES_IN_LANES_BYTES = 1 << 26
 
 
 class Loop(NamedTuple):
@@ -53,28 +54,31 @@ def cheapest_loop(policy: Policy, arms: Sequence[Family], horizon: float, watche
 
     `watched_plays` is how many plays an arena must see one by one.
     """
-    indices_ns = 0.5 if _duels(policy, len(arms)) else len(arms) * (policy.index_ns + 0.1)
-    lanes_ns = (
-        horizon * (indices_ns + _draw_ns(arms) + (0 if len(arms) <= FEW_ARMS else 3)) + 8 * watched_plays
-    )
-    lanes = Loop(LANES, lanes_ns) if lanes_ns < _SLOW_TRIAL_NS else Loop(_NARROW, 1.5 * lanes_ns)
-    if not policy.monotone or (lanes_ns < 2e4 and not policy.keeps_samples):
+    in_step = lanes_ns(policy, arms, horizon) + 12 * watched_plays
+    lanes = Loop(LANES, in_step) if in_step < _SLOW_TRIAL_NS else Loop(_NARROW, 1.5 * in_step)
+    crowded = lanes.lanes * len(arms) * policy.table_bytes > _TABLES_IN_LANES_BYTES
+    if not policy.monotone or (in_step < 1e4 and not crowded):
         return lanes
-    leaps = Loop(LEAPS, leaps_ns(policy, arms, horizon) + 60 * watched_plays)
-    return leaps if policy.keeps_samples or leaps.trial_ns < lanes.trial_ns else lanes
+    leaps = Loop(LEAPS, leaps_ns(policy, arms, horizon) + 30 * watched_plays)
+    return leaps if crowded or leaps.trial_ns < lanes.trial_ns else lanes
 
 
 def _draw_ns(arms: Sequence[Family]) -> float:
     return max(arm.draw_ns + (type(arm) is not Bernoulli) for arm in arms)
 
 
+def lanes_ns(policy: Policy, arms: Sequence[Family], horizon: float) -> float:
+    indices_ns = 0.3 if _duels(policy, len(arms)) else len(arms) * policy.index_ns
+    return horizon * (0.7 + indices_ns + _draw_ns(arms) + (0 if len(arms) <= FEW_ARMS else 3))
+
+
 def leaps_ns(policy: Policy, arms: Sequence[Family], horizon: float) -> float:
     """Each pull of a rival ends a run of the leader, and a run costs a power of its length's logarithm."""
-    rivals = len(arms) * (20 * policy.index_ns if policy.compares else 1)
-    step_ns = 40 + 25 * policy.index_ns + rivals
+    rivals = len(arms) * (20 * policy.index_ns if policy.compares else 1.5)
+    step_ns = policy.leap_effort * (60 + 30 * policy.index_ns + rivals)
     rates = policy.pulls_per_log(arms)
-    leap = policy.leap(arms[rates.index(max(rates))])
-    tied_runs = 60 * math.sqrt(horizon) if getattr(policy, "leaps_when_tied", True) else horizon
+    best = arms[rates.index(max(rates))]
+    leap, tied_runs = policy.leap(best), policy.runs_when_tied(best, horizon)
     runs = sum(min(rate * math.log(horizon + 1), tied_runs) for rate in sorted(rates)[:-1]) + 1
     steps = min(horizon, runs * (2 + 0.3 * math.log1p(horizon / runs) ** 2)) if leap else horizon
     return step_ns * steps + (0 if leap and leap.jumps else horizon * (_draw_ns(arms) + 2))
@@ -102,7 +106,7 @@ class Player:
 
     @cached_property
     def _packed(self) -> tuple[Layout, Floats]:
-        policy = self.policy
+        policy = self.policy.with_room_for(self.arm_count * self.lanes)
         if policy.record._fields[0] != "pulls":
             raise SweepError(f"the record of {type(policy).__name__} must start with the field pulls")
         blueprint, numbers = pack(policy, ["level", "summary", "index", "observe", "explore"])
@@ -149,7 +153,9 @@ class Player:
         """
         (layout, numbers), policy, count = self._packed, self.policy, self.arm_count
         held = [self.families[arm % len(self.families)] for arm in range(count)]
-        sources, starts = resume or (np.arange(count), [policy.start(arm, i) for i, arm in enumerate(held)])
+        setups = self.lanes if policy.table_bytes else 1  # Lanes must not share tables.
+        fresh = [policy.start(arm, position) for position, arm in enumerate(held * setups)]
+        sources, starts = resume or (np.tile(np.arange(count), setups), fresh)
         curves, pulls = np.empty((trials, points.shape[-1], OUTPUTS)), np.empty((trials, count))
         game = Game(
             trials=trials,

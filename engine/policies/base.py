@@ -39,9 +39,10 @@ class Policy(Component):
     """Adding one constant to all rewards changes no choice."""
     heavy_tailed: ClassVar[bool] = False
     """It can neglect an arm for so long that ALG's regret has a heavy tail."""
-    keeps_samples: ClassVar[bool] = False
-    """It writes to a table of its own, so trials cannot run in step."""
-    index_ns: ClassVar[float] = 0.2
+    index_ns: ClassVar[float] = 0.3
+    """The rough cost of an index in lanes."""
+    leap_effort: ClassVar[float] = 1.0
+    """Roughly how many leaps it needs for each that UCB needs."""
 
     def level(self, now: Now) -> float:
         return now.n
@@ -64,6 +65,14 @@ class Policy(Component):
     def overrides(self, method: str) -> bool:
         return getattr(type(self), method) is not getattr(Policy, method)
 
+    @property
+    def table_bytes(self) -> int:
+        """The room that each arm in play needs beyond its record."""
+        return 0
+
+    def with_room_for(self, arm_count: int) -> "Policy":
+        return self
+
     def start(self, arm: Family, position: int) -> tuple[float, ...]:
         return tuple(self.record())
 
@@ -81,6 +90,10 @@ class Policy(Component):
     def pulls_per_log(self, arms: Sequence[Family]) -> list[float]:
         """Roughly each arm's pulls / ln n, infinite for a best arm. It prices leaps."""
         return pulls_at_level(arms, 2.0)
+
+    def runs_when_tied(self, arm: Family, horizon: float) -> float:
+        """Roughly how often the lead passes between equal best arms. Without noise they alternate."""
+        return 15 * math.sqrt(horizon / min(arm.variance, 1.0)) if arm.variance else horizon
 
     def summary_size(self) -> int:
         return len(self._trial_summary())

@@ -27,5 +27,8 @@ class EpsilonGreedy(Policy):
     def index(self, summary: tuple[float], level: float, rng: Stream) -> float:
         return summary[0]
 
+    def runs_when_tied(self, arm: Family, horizon: float) -> float:
+        return 10 * self.c * math.log(horizon + 1) if arm.variance else horizon
+
     def pulls_per_log(self, arms: Sequence[Family]) -> list[float]:
         return [self.c if pulls < math.inf else pulls for pulls in super().pulls_per_log(arms)]

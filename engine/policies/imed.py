@@ -18,7 +18,8 @@ class IMED(Policy):
     compares: ClassVar[bool] = True
     needs_unit_rewards: ClassVar[bool] = True
     heavy_tailed: ClassVar[bool] = True
-    index_ns: ClassVar[float] = 1.5
+    index_ns: ClassVar[float] = 2.2
+    leap_effort: ClassVar[float] = 0.4
 
     def level(self, now: Now) -> float:
         return now.top

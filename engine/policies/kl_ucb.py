@@ -42,7 +42,7 @@ def ranking_model(arms: Sequence[Family], score: Score | None, horizon: int, opt
             return ParetoModel(score, discount, option("floor", score.pareto_floor))
         if kind is CoverageModel:
             power = option("cells_power", CoverageModel.cells_power)
-            return CoverageModel(score, discount, power, cell_count(horizon, power), len(arms))
+            return CoverageModel(score, discount, power, cell_count(horizon, power))
         return kind(score, discount)
 
     if CoverageModel in kinds.values() and len(kinds) > 1:

@@ -16,7 +16,7 @@ class MOSS(Policy):
 
     monotone: ClassVar[bool] = True
     ignores_location: ClassVar[bool] = True
-    index_ns: ClassVar[float] = 0.4
+    index_ns: ClassVar[float] = 0.7
 
     def level(self, now: Now) -> float:
         return log(now.n / now.arms)

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from banditsweep.engine.jit.rng import Stream
-from banditsweep.engine.jit.samplers import try_boosted_beta
+from banditsweep.engine.jit.samplers import gamma_constants, try_gamma_pair
 from banditsweep.engine.policies.base import Policy
 from banditsweep.engine.policies.records import Totals
 
@@ -13,10 +13,14 @@ class BetaThompson(Policy):
 
     needs_unit_rewards: ClassVar[bool] = True
     heavy_tailed: ClassVar[bool] = True
-    index_ns: ClassVar[float] = 5.0
+    index_ns: ClassVar[float] = 7.0
 
     def observe(self, arm: Totals, reward: float, rng: Stream) -> Totals:
         return Totals(arm.pulls + 1.0, arm.total + (1.0 if rng.random() < reward else 0.0))
 
-    def index(self, summary: Totals, level: float, rng: Stream) -> float:
-        return try_boosted_beta(rng, 1.0 + summary.total, 1.0 + summary.pulls - summary.total, False, False)
+    def summary(self, arm: Totals) -> tuple[float, float, float, float]:
+        return (*gamma_constants(1.0 + arm.total), *gamma_constants(1.0 + arm.pulls - arm.total))
+
+    def index(self, summary: tuple[float, float, float, float], level: float, rng: Stream) -> float:
+        wins, losses = try_gamma_pair(rng, (summary[0], summary[1]), (summary[2], summary[3]))
+        return wins / (wins + losses)

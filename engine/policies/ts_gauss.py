@@ -11,7 +11,7 @@ from banditsweep.engine.policies.records import Totals
 class GaussianThompson(Policy):
     """A normal draw with mean total/(t + 1) and variance 1/(t + 1)."""
 
-    index_ns: ClassVar[float] = 0.9
+    index_ns: ClassVar[float] = 1.5
 
     def summary(self, arm: Totals) -> tuple[float, float]:
         variance = 1.0 / (arm.pulls + 1.0)

@@ -14,7 +14,8 @@ class BernoulliModel(Model):
 
     d_tilde: float = 0.0
     least_sample: ClassVar[int] = 1
-    index_ns: ClassVar[float] = 4.0
+    index_ns: ClassVar[float] = 11.0
+    leap_effort: ClassVar[float] = 0.9
 
     def estimates(self, arm: Totals) -> tuple[float, float]:
         return unit_mean(arm), 0.0

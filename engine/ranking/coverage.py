@@ -6,6 +6,7 @@ so if it holds any sample of a fine cell it holds one of those two. Memory is th
 """
 
 import math
+from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -17,8 +18,6 @@ from banditsweep.engine.jit.rng import Stream
 from banditsweep.engine.jit.vmath import exp
 from banditsweep.engine.policies.leaping import Leap
 from banditsweep.engine.ranking.model import Model
-
-MEMORY_LIMIT_BYTES = 1 << 30
 
 
 class Grid(NamedTuple):
@@ -70,13 +69,20 @@ class CoverageModel(Model):
     finest: float = 1.0
     arm_count: int = 1
     record: ClassVar[Any] = Grid
-    keeps_samples: ClassVar[bool] = True
     leaps_when_tied: ClassVar[bool] = False
-    index_ns: ClassVar[float] = 0.6
+    index_ns: ClassVar[float] = 5.0
+    leap_effort: ClassVar[float] = 0.8
 
     @property
     def memory(self) -> Floats:
         return np.zeros(3 * int(self.finest) * self.arm_count)
+
+    @property
+    def table_bytes(self) -> int:
+        return 24 * int(self.finest)
+
+    def with_room_for(self, arm_count: int) -> Model:
+        return replace(self, arm_count=arm_count)
 
     def start(self, arm: Family, position: int) -> tuple[float, ...]:
         return Grid(start=3 * self.finest * position)

@@ -29,7 +29,8 @@ class MixedModel(Model):
     """Each arm's family, mapped to its model and tag."""
     record: ClassVar[Any] = Tagged
     leaps_when_tied: ClassVar[bool] = False
-    index_ns: ClassVar[float] = 7.0
+    index_ns: ClassVar[float] = 13.0
+    leap_effort: ClassVar[float] = 1.0
 
     def observe(self, arm: Tagged, reward: float, rng: Stream) -> Tagged:
         if arm.tag == self.tag:

@@ -22,6 +22,7 @@ class Model(Policy):
     score: Score
     d_tilde: float = 2.0
     monotone: ClassVar[bool] = True
+    leap_effort: ClassVar[float] = 2.0
     least_sample: ClassVar[int] = 2
     """The fewest rewards that give an estimate."""
     leaps_when_tied: ClassVar[bool] = True
@@ -56,6 +57,9 @@ class Model(Policy):
 
     def opening(self, arm: Family) -> int:
         return max(math.floor(self.d_tilde) + 1, self.least_sample)
+
+    def runs_when_tied(self, arm: Family, horizon: float) -> float:
+        return 25 * math.sqrt(horizon) if self.leaps_when_tied and arm.variance else horizon
 
     def check(self, arms: Sequence[Family]) -> None:
         """Raise `Undefined` for an arm outside the model."""

@@ -16,7 +16,7 @@ from banditsweep.engine.ranking.model import Model
 class NormalMeanModel(Model, MomentsPolicy):
     """μ̂ + σ̂·√(e^(2·radius) − 1), where σ̂² divides by t − 1."""
 
-    index_ns: ClassVar[float] = 0.9
+    index_ns: ClassVar[float] = 1.7
 
     def estimates(self, arm: Moments) -> tuple[float, float]:
         return arm.mean, math.sqrt(arm.squares / (arm.pulls - 1.0))
@@ -34,7 +34,8 @@ class NormalMeanModel(Model, MomentsPolicy):
 class NormalVarianceModel(NormalMeanModel):
     """The score at the variance σ̂²/L⁺(2·radius)."""
 
-    index_ns: ClassVar[float] = 3.0
+    index_ns: ClassVar[float] = 7.0
+    leap_effort: ClassVar[float] = 6.0
 
     def optimism(self, first: float, second: float, radius: float) -> float:
         return self.score.normal(first, second / math.sqrt(upper_root(2.0 * radius)))
@@ -55,7 +56,7 @@ class KnownVarianceModel(Model):
     d_tilde: float = 1.0
     record: ClassVar[Any] = KnownSpread
     least_sample: ClassVar[int] = 1
-    index_ns: ClassVar[float] = 0.6
+    index_ns: ClassVar[float] = 0.9
 
     def start(self, arm: Any, position: int) -> tuple[float, ...]:
         return KnownSpread(sd=arm.sd)

@@ -35,7 +35,7 @@ class ParetoModel(Model):
 
     floor: float = 0.0
     record: ClassVar[Any] = Excess
-    index_ns: ClassVar[float] = 3.0
+    index_ns: ClassVar[float] = 7.0
 
     def observe(self, arm: Excess, reward: float, rng: Stream) -> Excess:
         return _merged(arm, 1.0, reward, 0.0)

@@ -19,7 +19,7 @@ class UniformModel(Model):
 
     record: ClassVar[Any] = Extremes
     leaps_when_tied: ClassVar[bool] = False
-    index_ns: ClassVar[float] = 0.6
+    index_ns: ClassVar[float] = 2.0
 
     def observe(self, arm: Extremes, reward: float, rng: Stream) -> Extremes:
         return Extremes(arm.pulls + 1.0, min(arm.low, reward), max(arm.high, reward))

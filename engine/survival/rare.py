@@ -17,7 +17,7 @@ from banditsweep.engine.families.base import Family
 from banditsweep.engine.jit.memory import Floats
 from banditsweep.engine.jit.rng import Entropy
 from banditsweep.engine.survival.pair import Pair
-from banditsweep.engine.survival.walk import ALIVE, CERTIFIED, Course, Walker, next_stop
+from banditsweep.engine.survival.walk import ALIVE, CERTIFIED, Course, Walker
 
 _PILOT_PATHS = 4096
 _STRONGEST_TILT = 2.0**15
@@ -106,7 +106,7 @@ class RareSampler:
 
     def _stage(self, number: int, step: int) -> _Stage:
         steep = self._steep_stages
-        return steep[number] if number < len(steep) else _Stage(next_stop(step), 0.0, 0.0)
+        return steep[number] if number < len(steep) else _Stage(max(64, 2 * step), 0.0, 0.0)
 
     def _run(self, trials: int, entropy: Entropy, piloting: bool) -> Floats:
         rng, unit, steep = np.random.Generator(entropy), self._course.unit, len(self._steep_stages)

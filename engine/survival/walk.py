@@ -2,10 +2,11 @@
 
 Live paths are advanced in turn and packed together as others end, so the loop has no unpredictable branch.
 At height d a path cannot cross within d/(reach + slope) steps, and for lattice rewards alias tables of
-the k-step sums make such a leap one draw.
+the k-step sums make such a leap one draw. Near the boundary leaps are short, and coins are flipped as vectors.
 """
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from banditsweep.engine.families.pools import Pools, fillers, open_pools, take
 from banditsweep.engine.jit.alias import build_alias, pick
 from banditsweep.engine.jit.compiling import inline, kernel
 from banditsweep.engine.jit.memory import Floats, Pointer, pointers, scratch, shifted
-from banditsweep.engine.jit.rng import LANES, STATE_WORDS, Entropy, fresh_state, stream
+from banditsweep.engine.jit.rng import LANES, STATE_WORDS, Entropy, copy_state, fresh_state, stream
 from banditsweep.engine.survival.certificate import Drift, safe_sum
 from banditsweep.engine.survival.pair import Pair
 
@@ -24,6 +25,8 @@ FAILED, CERTIFIED, ALIVE = 0, 1, 2
 _BATCH = 2048
 _TABLE_ENTRIES = 8192
 _FINEST_LATTICE = 128
+_FLIPS_PER_LEAP = 10
+"""A leap costs as much as this many steps of a vector of coins."""
 
 Fates = NDArray[np.int8]
 
@@ -68,39 +71,57 @@ class Walker:
     def __init__(self, course: Course, better: Family, worse: Family, longest: int = _TABLE_ENTRIES) -> None:
         self._course = course
         if course.on_lattice:
+            self._law = course.pair.step_law(better, worse)
             self._longest = min(longest, math.isqrt(_TABLE_ENTRIES // course.unit))
-            self._tables = np.empty(_table_start(self._longest + 1, course.unit))
-            room = np.empty((2, 2 * course.unit * self._longest + 1))
-            _tabulate_sums(course.pair.step_law(better, worse), self._longest, self._tables, room[0], room[1])
         else:
             self._fill = fillers([better, worse])
+
+    @cached_property
+    def _tables(self) -> Floats:
+        tables = np.empty(_table_start(self._longest + 1, self._course.unit))
+        _tabulate_sums(self._law, self._longest, tables, *np.empty((2, len(self._law) * self._longest)))
+        return tables
+
+    def _leaps_are_short(self, sums: Floats, stretch: Stretch) -> bool:
+        """Judged by the height that a typical live path will have, halfway through the stretch."""
+        half = len(stretch.thetas) // 2
+        drifted = float(sums[:LANES].mean()) + half * (self._law[2] - self._law[0]) - stretch.thetas[half]
+        return bool(max(drifted, math.sqrt(half / 2)) * stretch.pace < _FLIPS_PER_LEAP)
 
     def advance(self, sums: Floats, stretch: Stretch, entropy: Entropy) -> Fates:
         """Walk each path through the stretch, updating `sums`."""
         fates = np.empty(len(sums), np.int8)
-        if self._course.on_lattice:
+        if self._course.pair.lattice_steps == 1 and self._leaps_are_short(sums, stretch):
+            _flip(sums, fates, stretch, self._law[0], self._law[2], fresh_state(entropy))
+        elif self._course.on_lattice:
             _leap(sums, fates, stretch, self._tables, self._course.unit, self._longest, fresh_state(entropy))
         else:
             _step(sums, fates, stretch, open_pools(self._fill, entropy))
         return fates
 
 
-def next_stop(step: int) -> int:
-    return max(64, 2 * step)
-
-
-def survivors(course: Course, walker: Walker, trials: int, entropy: Entropy, cut: float = math.inf) -> Floats:
+def survivors(course: Course, walker: Walker, trials: int, entropy: Entropy, cut: float = math.inf) -> Fates:
     """1 for each path that is certified, or still alive after `cut` steps; else 0."""
-    survived, paths, sums, step = np.zeros(trials), np.arange(trials), np.zeros(trials), 0
+    survived, sums, step = np.zeros(trials, np.int8), np.zeros(trials), 0
+    paths = np.arange(trials, dtype=np.int32)
     while len(paths) and step < cut:
-        stop = int(min(next_stop(4 * step), cut))
+        stop = int(min(max(8, 4 * step), cut))
         fates = walker.advance(sums, course.stretch(step, stop), entropy)
-        ongoing = np.flatnonzero(fates)
-        survived[paths[ongoing[fates[ongoing] == CERTIFIED]]] = 1.0
-        alive = ongoing[fates[ongoing] == ALIVE]
-        paths, sums, step = paths[alive], sums[alive], stop
-    survived[paths] = 1.0
+        alive = _retire(paths, sums, fates, survived)
+        paths, sums, step = paths[:alive], sums[:alive], stop
+    survived[paths] = 1
     return survived
+
+
+@kernel
+def _retire(paths: NDArray[np.int32], sums: Floats, fates: Fates, survived: Fates) -> int:
+    """Mark the certified paths, move the live ones to the front, and count them."""
+    alive = np.uint64(0)
+    for slot in range(len(paths)):
+        survived[np.uint64(paths[slot])] = fates[slot] == CERTIFIED
+        paths[alive], sums[alive] = paths[slot], sums[slot]
+        alive += np.uint64(fates[slot] == ALIVE)
+    return int(alive)
 
 
 @kernel
@@ -139,6 +160,27 @@ def _judge(total: float, m: int, last: int, stretch: Stretch) -> tuple[int, int]
     """A path's fate at step m of the stretch, and 1 if it goes on."""
     alive, certified = abs(total) >= stretch.thetas[m], total >= stretch.safe[m]
     return int(alive) * (ALIVE - int(certified)), int(alive & (not certified) & (m < last))
+
+
+@kernel
+def _flip(all_sums: Floats, fates: Fates, arrays: Stretch, down: float, up: float, seeds: Pointer) -> None:
+    """Steps of −1, 0 or 1. A failed path is parked at NaN, which no boundary lets through."""
+    stretch, last = pointers(arrays), len(arrays.thetas) - 1
+    sums, state = scratch(LANES, np.float64), scratch(STATE_WORDS, np.uint64)
+    copy_state(pointers(seeds), state)
+    for first in range(0, len(all_sums), LANES):
+        count, given = min(LANES, len(all_sums) - first), shifted(pointers(all_sums), first)
+        for lane in range(LANES):
+            sums[lane] = given[lane] if lane < count else math.nan
+        for m in range(1, last + 1):
+            theta = stretch.thetas[m]
+            for lane in range(LANES):
+                u = stream(state, lane).random()
+                total = sums[lane] + (-1.0 if u < down else (1.0 if u > 1.0 - up else 0.0))
+                sums[lane] = total if abs(total) >= theta else math.nan
+        for lane in range(count):
+            given[lane] = sums[lane]
+            shifted(pointers(fates), first)[lane] = _judge(sums[lane], last, last, stretch)[0]
 
 
 @kernel

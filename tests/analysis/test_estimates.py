@@ -66,7 +66,11 @@ def test_slopes_and_exponents_of_independent_points():
 
 def frame(**columns):
     rows = pl.DataFrame(columns).with_row_index("cell")
-    missing = {name: pl.lit(None, kind) for name, kind in (MODEL_COLUMNS | {"n": pl.Int64}).items() if name not in columns}
+    missing = {
+        name: pl.lit(None, kind)
+        for name, kind in (MODEL_COLUMNS | {"n": pl.Int64}).items()
+        if name not in columns
+    }
     half = 1.96 * pl.col("stderr")
     return rows.with_columns(**missing, ci_low=pl.col("estimate") - half, ci_high=pl.col("estimate") + half)
 
@@ -103,7 +107,9 @@ def test_differences_and_a_fresh_estimate_of_the_best_setting(sweep):
     found = sweep(experiment="finite", policy="ucb", rho=[0.5, 0.500001, 3], horizon=1000, trials=1000)
     differences, best = (found.fits()[name] for name in ("policy_differences", "best_settings"))
     assert differences["beyond_noise"].to_list() == [first == "ρ=3" for first in differences["first"]]
-    fresh = found.trials(rho=best["rho"][0]).filter(pl.col("trial") % 2 == 1, metric="suboptimal_pulls", n=1000)
+    fresh = found.trials(rho=best["rho"][0]).filter(
+        pl.col("trial") % 2 == 1, metric="suboptimal_pulls", n=1000
+    )
     assert best["rho"][0] < 1 and best["estimate"][0] == pytest.approx(fresh["value"].mean())
 
 

@@ -56,7 +56,8 @@ def test_binomial_samplers_agree_with_the_recursion(keys, method):
 
 @pytest.mark.parametrize("method", ["mc", "rare"])
 @pytest.mark.parametrize(
-    "keys", [{"family": "uniform", "m0": 300}, {"family": "beta", "concentration": 0.5, "mid": 0.25, "m0": 500}]
+    "keys",
+    [{"family": "uniform", "m0": 300}, {"family": "beta", "concentration": 0.5, "mid": 0.25, "m0": 500}],
 )
 def test_continuous_samplers_agree_with_a_plain_walk(keys, method):
     keys = keys | {"experiment": "beta", "delta": 0.3}
@@ -77,13 +78,23 @@ def test_several_distributions_give_the_least_pair():
 
 
 def test_the_default_never_reports_zero_for_a_positive_beta(sweep):
-    found = sweep(experiment="beta", family=["beta", "uniform"], delta=[0.05, 0.3], m0=[20, 4000], trials=2000)
+    found = sweep(
+        experiment="beta", family=["beta", "uniform"], delta=[0.05, 0.3], m0=[20, 4000], trials=2000
+    )
     rows = found.results.filter(metric="beta")
     assert (rows["estimate"] > 0).all() and set(rows["method"]) == {"mc", "rare"}
 
 
 def test_a_value_under_the_float_range_keeps_its_logarithm(sweep):
-    found = sweep(experiment="beta", family="binomial", draws=30, delta=0.05, m0=11, method=["exact", "rare"], trials=20_000)
+    found = sweep(
+        experiment="beta",
+        family="binomial",
+        draws=30,
+        delta=0.05,
+        m0=11,
+        method=["exact", "rare"],
+        trials=20_000,
+    )
     exact, rare = (final(found, "log_beta", method=method) for method in ("exact", "rare"))
     assert -math.inf < exact.estimate < -745 and final(found, method="exact").estimate > 0
     assert errors_apart(rare, exact.estimate) < TOLERANCE

@@ -12,7 +12,11 @@ from banditsweep.engine.policies.records import Totals
 
 FINITE = {"experiment": "finite", "arms": [0.7, 0.5, 0.2], "horizon": 3000}
 ALG = {"experiment": "regret", "algorithm": "alg", "delta": 0.4, "alpha": 0.3, "horizon": 2000}
-THREE = ALG | {"types": [{"share": 1 / 3, "mean": mean} for mean in (0.9, 0.5, 0.1)], "delta": None, "alpha": None}
+THREE = ALG | {
+    "types": [{"share": 1 / 3, "mean": mean} for mean in (0.9, 0.5, 0.1)],
+    "delta": None,
+    "alpha": None,
+}
 MIXED = [
     {"family": "normal", "mean": 2, "sd": 1},
     {"family": "pareto", "shape": 3, "scale": 1},
@@ -26,7 +30,10 @@ MODELS = {
 }
 LEAPING = {
     **{rule: FINITE | {"policy": rule} for rule in ("ucb", "eps_greedy", "moss", "imed", "kl_ucb")},
-    **{f"ucb-{name}": FINITE | {"policy": "ucb", "family": name} for name in ("beta", "binomial", "uniform", "normal")},
+    **{
+        f"ucb-{name}": FINITE | {"policy": "ucb", "family": name}
+        for name in ("beta", "binomial", "uniform", "normal")
+    },
     **{name: keys for name, keys in MODELS.items() if keys["family"] != "union"},
     "mixed": FINITE | {"policy": "kl_ucb", "arms": MIXED},
     "many": FINITE | {"policy": "ucb", "arms": np.linspace(0.1, 0.9, 12).tolist()},
@@ -44,7 +51,12 @@ OTHERS = {
     "ts-beta-duel": FINITE | {"policy": "ts_beta", "arms": [0.6, 0.5], "family": "beta"},
     "ts-gauss": FINITE | {"policy": "ts_gauss"},
     "coverage": MODELS["union-coverage"] | {"horizon": 2000},
-    "unlike-arms": {"experiment": "zero_gap", "policy": "ucb", "horizon": 2000, "arms": [0.4, {"family": "beta", "mean": 0.4}]},
+    "unlike-arms": {
+        "experiment": "zero_gap",
+        "policy": "ucb",
+        "horizon": 2000,
+        "arms": [0.4, {"family": "beta", "mean": 0.4}],
+    },
     "keep-duel": ALG | {"policy": "ts_beta", "algorithm": "alg_keep", "horizon": 500},
     "alg-imed": ALG | {"policy": "imed"},
     "alg-kinds": THREE | {"policy": "ucb", "types": TWO_KINDS},
@@ -98,7 +110,10 @@ class Reckless(leaping.SumLeap):
 def test_a_leap_that_flatters_the_leader_is_rejected(sweep, force_loop, monkeypatch):
     force_loop(LEAPS)
     monkeypatch.setattr(leaping, "SumLeap", Reckless)
-    assert errors_from_plain(final(sweep(**LEAPING["zero-gap"], trials=3000)), LEAPING["zero-gap"], 2000) > TOLERANCE
+    assert (
+        errors_from_plain(final(sweep(**LEAPING["zero-gap"], trials=3000)), LEAPING["zero-gap"], 2000)
+        > TOLERANCE
+    )
 
 
 def test_alg_reaches_a_trillion_plays_at_the_known_slope(sweep):
@@ -112,7 +127,9 @@ def test_alg_reaches_a_trillion_plays_at_the_known_slope(sweep):
 @pytest.mark.parametrize("algorithm", [{"algorithm": "alg", "policy": "ucb"}, {"algorithm": "etc"}])
 def test_more_types_have_sublinear_regret_by_default(count, algorithm, sweep):
     types = [{"share": 1 / count, "mean": mean} for mean in np.linspace(0.1, 0.9, count)]
-    regret = curve(sweep(experiment="regret", types=types, horizon=10**7, trials=128, **algorithm), "regret")[1]
+    regret = curve(sweep(experiment="regret", types=types, horizon=10**7, trials=128, **algorithm), "regret")[
+        1
+    ]
     assert regret[-1] < 1.5 * regret[-6]
 
 

@@ -46,10 +46,21 @@ MODELS = {
     "pareto-tail": (scores.Tail(), lambda g: 1 / g[0], *PARETO),
     "pareto-median": (scores.Median(), lambda g: g[1] * 2 ** (1 / g[0]), *PARETO),
     "uniform": (scores.Mean(), np.mean, Uniform(1, 4), uniform_kl, [(-9, 1), (4, 20)]),
-    "coverage": (scores.Coverage(), lambda g: g[0], Union(((0, 0.4),)), lambda f, g: math.log(g[0] / f[0]), [(0.4, 1), (0, 1)]),
+    "coverage": (
+        scores.Coverage(),
+        lambda g: g[0],
+        Union(((0, 0.4),)),
+        lambda f, g: math.log(g[0] / f[0]),
+        [(0.4, 1), (0, 1)],
+    ),
     "normal-mean": (scores.Mean(), lambda g: g[0], *FREE_NORMAL),
     "normal-variance": (scores.InverseVariance(), lambda g: g[1] ** -2, *FREE_NORMAL),
-    "normal-threshold": (scores.Exceedance(2), lambda g: stats.norm.sf(2, *g), *FREE_NORMAL[:2], [(-9, 9), (1.4, 1.4)]),
+    "normal-threshold": (
+        scores.Exceedance(2),
+        lambda g: stats.norm.sf(2, *g),
+        *FREE_NORMAL[:2],
+        [(-9, 9), (1.4, 1.4)],
+    ),
     "bernoulli": (scores.Mean(), lambda g: g[0], Bernoulli(0.3), coin_kl, [(0.01, 0.99), (0, 1)]),
 }
 
@@ -98,8 +109,12 @@ def test_the_bernoulli_index_inverts_the_divergence(mean, log_radius):
         return divergences.bernoulli_kl(mean, q) - radius
 
     mean = np.float64(mean if mean > 1e-12 else 0)
-    expected = optimize.brentq(excess, max(mean, 1e-300), top, xtol=1e-17) if mean < top and excess(top) > 0 else 1
-    assert divergences.bernoulli_upper_bound(mean, radius) - mean == pytest.approx(expected - mean, rel=1e-7, abs=1e-14)
+    expected = (
+        optimize.brentq(excess, max(mean, 1e-300), top, xtol=1e-17) if mean < top and excess(top) > 0 else 1
+    )
+    assert divergences.bernoulli_upper_bound(mean, radius) - mean == pytest.approx(
+        expected - mean, rel=1e-7, abs=1e-14
+    )
 
 
 def finite(sweep, **keys):
@@ -139,7 +154,9 @@ def test_tiny_shapes(score, sweep):
     assert 0.7 < final(found).estimate / (rate * math.log(1e9)) < 1.3
 
 
-@pytest.mark.parametrize("preset", ["finite", "pareto", "uniform", "normal_mean", "normal_variance", "normal_threshold"])
+@pytest.mark.parametrize(
+    "preset", ["finite", "pareto", "uniform", "normal_mean", "normal_variance", "normal_threshold"]
+)
 def test_pulls_approach_the_lower_bound(preset, sweep):
     found = sweep(experiment=preset, horizon=10**12, trials=48)
     assert 0.8 < final(found).estimate / (final(found, "asymptotic_rate").estimate * math.log(1e12)) < 1.2
@@ -157,8 +174,14 @@ def test_outputs_add_up_with_tied_best_arms(sweep):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"family": "pareto", "arms": [{"shape": 1, "scale": 1}, {"shape": 2, "scale": 1}]}, "no finite mean"),
-        ({"family": "union", "arms": [{"intervals": [[0, 0.5], [0.4, 1]]}, {"intervals": [[0, 1]]}]}, "overlap"),
+        (
+            {"family": "pareto", "arms": [{"shape": 1, "scale": 1}, {"shape": 2, "scale": 1}]},
+            "no finite mean",
+        ),
+        (
+            {"family": "union", "arms": [{"intervals": [[0, 0.5], [0.4, 1]]}, {"intervals": [[0, 1]]}]},
+            "overlap",
+        ),
         ({"family": "union", "arms": [{"intervals": [[0.5, 0.5]]}, {"intervals": [[0, 1]]}]}, "empty"),
         ({"family": "normal", "arms": [0, 1], "horizon": 5}, "opening round of 6"),
         ({"family": "normal", "arms": [0, 1], "policy": "ts_beta"}, r"in \[0, 1\]"),

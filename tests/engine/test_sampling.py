@@ -113,7 +113,9 @@ def test_binomial_counts(n, p):
 
 
 @pytest.mark.parametrize("tilt", [-6, 0.5, 30])
-@pytest.mark.parametrize(("family", "law"), [(Beta(0.2, 4), stats.beta(0.8, 3.2)), (Uniform(0.2, 1), stats.uniform(0.2, 0.8))])
+@pytest.mark.parametrize(
+    ("family", "law"), [(Beta(0.2, 4), stats.beta(0.8, 3.2)), (Uniform(0.2, 1), stats.uniform(0.2, 0.8))]
+)
 def test_tilted_laws(family, law, tilt):
     tilted, log_mgf = family.tilted(tilt)
     mgf, rewards = law.expect(lambda x: np.exp(tilt * x)), draws(tilted)

@@ -58,7 +58,9 @@ def test_the_test_reads_each_arms_first_rewards(force_loop):
     for script in range(60):
         rewards = rng.random((2, POOL)) * 0.85 + [[0.15], [0]]
         types = reservoir(Script(tuple(rewards[0]), 1), Script(tuple(rewards[1]), 0))
-        curves = Alg(types, UCB(), threshold).simulate(1, np.arange(1.0, horizon + 1), np.random.SFC64(script))
+        curves = Alg(types, UCB(), threshold).simulate(
+            1, np.arange(1.0, horizon + 1), np.random.SFC64(script)
+        )
         if curves.regret[0, 1] == 1:  # The first pair holds one arm of each script.
             plays = literal_epoch(rewards, horizon, threshold.theta)
             assert (curves.epochs[0] == 1).sum() == len(plays)
@@ -73,15 +75,21 @@ def test_the_rule_runs_on_the_epochs_clock(lanes, force_loop):
     force_loop(lanes)
     rewards, points = [[0.75] * 300, [0.25] * 300], np.arange(1.0, 1001)
     right, wrong = (np.cumsum(literal_epoch(rewards, 300, lambda m: 0, offset)) / 2 for offset in (0, 40))
-    curves = Alg(reservoir(Constant(0.75), Constant(0.25)), UCB(), Late()).simulate(64, points, np.random.SFC64(0))
+    curves = Alg(reservoir(Constant(0.75), Constant(0.25)), UCB(), Late()).simulate(
+        64, points, np.random.SFC64(0)
+    )
     assert curves.epochs[:, -1].max() > 2 and right.tolist() != wrong.tolist()
     for regret, epochs in zip(curves.regret, curves.epochs[:, -1], strict=True):
         start = 40 * (int(epochs) - 1)
-        assert (regret[start + 1 : start + 300] - (regret[start - 1] if start else 0)).tolist() == right[1:].tolist()
+        assert (regret[start + 1 : start + 300] - (regret[start - 1] if start else 0)).tolist() == right[
+            1:
+        ].tolist()
 
 
 def test_etc_pays_for_whole_epochs(sweep):
-    found = sweep(experiment="regret", algorithm="etc", family="constant", delta=0.5, horizon=10**9, trials=200)
+    found = sweep(
+        experiment="regret", algorithm="etc", family="constant", delta=0.5, horizon=10**9, trials=200
+    )
     trials = found.trials().filter(n=10**9).pivot("metric", index="trial", values="value")
     bad_arms = trials["regret"] / (0.5 * math.ceil(2 * math.log(10**9) / 0.4**2))
     assert ((bad_arms % 2 == 1) & (bad_arms < 2 * trials["epochs"])).all()
@@ -104,7 +112,9 @@ def test_degenerate_reservoirs(algorithm, horizon, sweep):
 
 
 def test_ucb_alternates_on_constant_rewards(sweep):
-    n, imbalance = curve(sweep(experiment="zero_gap", policy="ucb", family="constant", trials=100), "imbalance")
+    n, imbalance = curve(
+        sweep(experiment="zero_gap", policy="ucb", family="constant", trials=100), "imbalance"
+    )
     assert imbalance == pytest.approx(n % 2 / (2 * n))
 
 

@@ -86,8 +86,13 @@ def test_cluster_yaml_is_a_safe_autoscaler_config():
 
     config = prepare_config(yaml.safe_load((ROOT / "cluster.yaml").read_text()))
     validate_config(config)
-    assert config["available_node_types"]["worker"]["node_config"]["InstanceMarketOptions"]["MarketType"] == "spot"
+    assert (
+        config["available_node_types"]["worker"]["node_config"]["InstanceMarketOptions"]["MarketType"]
+        == "spot"
+    )
     assert "--include-dashboard=false" in config["head_start_ray_commands"][-1]
     set_up = " ".join(config["head_setup_commands"])
-    assert all(f"{name}={value}" in set_up for name, value in (KEEP_ALIVE | {"RAY_AUTH_MODE": "token"}).items())
+    assert all(
+        f"{name}={value}" in set_up for name, value in (KEEP_ALIVE | {"RAY_AUTH_MODE": "token"}).items()
+    )
     assert all(f"{library}==" in set_up for library in ("ray", "numba", "numpy", "scipy"))

@@ -18,7 +18,9 @@ SMALL_WORDS = [*(f"{name}={value}" for name, value in SMALL.items()), "figures=f
 
 
 def run_script(text):
-    done = subprocess.run([sys.executable, "-c", textwrap.dedent(text)], capture_output=True, text=True, timeout=300)
+    done = subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(text)], capture_output=True, text=True, timeout=300
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -69,7 +71,16 @@ def test_the_users_own_ray_is_left_alone(in_tmp):
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
 def test_the_embedded_ray_stays_on_loopback(in_tmp):
-    trace = ["strace", "-f", "--seccomp-bpf", "-qq", "-e", "trace=bind,connect,sendto,sendmmsg", "-o", "trace"]
+    trace = [
+        "strace",
+        "-f",
+        "--seccomp-bpf",
+        "-qq",
+        "-e",
+        "trace=bind,connect,sendto,sendmmsg",
+        "-o",
+        "trace",
+    ]
     subprocess.run([*trace, *COMMAND, "run", *SMALL_WORDS], check=True, capture_output=True, timeout=300)
     addresses = set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', (in_tmp / "trace").read_text()))
     assert "127.0.0.1" in {address.removeprefix("::ffff:") for address in addresses} <= {"127.0.0.1", "::1"}

@@ -34,7 +34,12 @@ def test_ranges_are_decimal(start, length, step):
 
 
 def test_the_stated_command_repeats_the_request():
-    words = ["experiment=finite", "arms=[{family:normal,mean:1e-7},0.5],[0.1,0.2]", "policy=ucb,moss", "trials=1e3"]
+    words = [
+        "experiment=finite",
+        "arms=[{family:normal,mean:1e-7},0.5],[0.1,0.2]",
+        "policy=ucb,moss",
+        "trials=1e3",
+    ]
     request = make_request(read_arguments(words))
     assert make_request(read_arguments(shlex.split(request.command)[2:])).grids == request.grids
 

@@ -43,7 +43,13 @@ def write(in_tmp):
 
 def test_the_example_policy_runs_beside_ucb1_on_ray(examples, sweep):
     assert len((examples / "ucb_v.py").read_text().splitlines()) <= 20
-    words = ["experiment=regret,zero_gap,finite", "policy=ucb,ucb_v.UCBV", "zeta=0.5,1", "horizon=1000", "trials=300"]
+    words = [
+        "experiment=regret,zero_gap,finite",
+        "policy=ucb,ucb_v.UCBV",
+        "zeta=0.5,1",
+        "horizon=1000",
+        "trials=300",
+    ]
     assert (done := command("run", *words, "algorithm=alg", "out=a")).returncode == 0, done.stderr
     found = banditsweep.load("a")
     assert len(found.cells) == 9 and final(found, experiment="finite", **{"policy.zeta": 0.5}).estimate > 0
@@ -56,7 +62,10 @@ def test_the_example_study(examples, sweep):
 
 
 def test_a_users_ucb1_is_ucb1_and_leaps(examples, sweep):
-    for keys in ({"experiment": "zero_gap", "trials": 3000}, {"experiment": "finite", "horizon": 10**12, "trials": 50}):
+    for keys in (
+        {"experiment": "zero_gap", "trials": 3000},
+        {"experiment": "finite", "horizon": 10**12, "trials": 50},
+    ):
         found = sweep(**keys, policy=["ucb", "ucb1.UCB1"])
         ours = final(found, policy="ucb")
         assert errors_apart(final(found, policy="ucb1.UCB1"), ours.estimate, ours.stderr) < TOLERANCE
@@ -87,7 +96,9 @@ def test_the_example_threshold(examples):
 
 
 def test_the_example_algorithm(examples, sweep):
-    found = sweep(experiment="regret", algorithm="subsample.Subsample", size=[1, 4], horizon=1000, trials=2000)
+    found = sweep(
+        experiment="regret", algorithm="subsample.Subsample", size=[1, 4], horizon=1000, trials=2000
+    )
     assert errors_apart(final(found, **{"algorithm.size": 1}), 0.5 * 0.4 * 1000) < TOLERANCE
     assert errors_apart(final(found, "holds_best", **{"algorithm.size": 4}), 1 - 0.5**4) < TOLERANCE
 
@@ -133,7 +144,11 @@ def test_a_mistake_points_at_the_users_line(index, message, write, sweep):
 def test_a_kernels_error_stops_a_sweep_on_ray(write):
     write("width(-1.0 if n > 99 else 1.0, n, 1.0)")
     done = command("run", "experiment=finite", "policy=mine.Mine", "trials=1e9")
-    assert done.returncode == 2 and "in the cell experiment=finite" in done.stderr and "Traceback" not in done.stderr
+    assert (
+        done.returncode == 2
+        and "in the cell experiment=finite" in done.stderr
+        and "Traceback" not in done.stderr
+    )
 
 
 class Unbounded(banditsweep.Family):
@@ -174,7 +189,9 @@ class Careless(banditsweep.Algorithm):
             bandit.play(arm)
 
 
-@pytest.mark.parametrize(("slip", "message"), [(1, "does not hold"), (2, "past the horizon"), (3, "plays left")])
+@pytest.mark.parametrize(
+    ("slip", "message"), [(1, "does not hold"), (2, "past the horizon"), (3, "plays left")]
+)
 def test_an_algorithm_must_keep_the_rules(slip, message, sweep):
     with pytest.raises(banditsweep.SweepError, match=message):
         sweep(experiment="regret", algorithm=Careless(slip), horizon=10, trials=2)

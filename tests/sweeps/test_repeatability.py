@@ -54,7 +54,9 @@ def test_the_default_folder_follows_the_grid_and_not_the_budget(in_tmp, sweep):
 
 def test_replayed_trials_give_the_stored_estimates(sweep):
     found = sweep(**GRID)
-    values = found.trials(experiment="regret", algorithm="alg", delta=0.4).filter(metric="regret", n=1000)["value"]
+    values = found.trials(experiment="regret", algorithm="alg", delta=0.4).filter(metric="regret", n=1000)[
+        "value"
+    ]
     keys = {"algorithm": "alg", "delta": 0.4}
     assert len(values) == 5000 and values.mean() == pytest.approx(final(found, **keys).estimate, rel=1e-12)
     assert values.std() / 5000**0.5 == pytest.approx(final(found, **keys).stderr, rel=1e-10)
@@ -101,6 +103,10 @@ def test_a_tolerance_trusts_neither_few_trials_nor_zero_variance_nor_heavy_tails
     keys = {"experiment": "regret", "algorithm": "alg", "rtol": 0.5, "trials": 4096, "horizon": 30_000}
     found = sweep(**keys, policy=["ucb", "ts_beta"], alpha=[0, 0.5])
     assert final(found, policy="ucb", alpha=0.5).trials == 1024
-    assert found.results.filter((pl.col("alpha") == 0) | (pl.col("policy") == "ts_beta"))["status"].eq("capped").all()
+    assert (
+        found.results.filter((pl.col("alpha") == 0) | (pl.col("policy") == "ts_beta"))["status"]
+        .eq("capped")
+        .all()
+    )
     heavy = final(found, policy="ts_beta", alpha=0.5)
     assert "dominate" in heavy.note and heavy.ci_high > heavy.estimate + 2.5 * heavy.stderr

@@ -63,7 +63,11 @@ def test_a_full_disk_stops_cleanly_and_resumes(sweep, tmp_path):
 
 def test_other_peoples_files_are_left_alone(sweep, tmp_path):
     (tmp_path / "thesis.tex").write_text("mine")
-    for out, message in ((".", "holds other files"), ("thesis.tex", "is a file"), ("thesis.tex/a", "cannot write")):
+    for out, message in (
+        (".", "holds other files"),
+        ("thesis.tex", "is a file"),
+        ("thesis.tex/a", "cannot write"),
+    ):
         with pytest.raises(banditsweep.SweepError, match=message):
             sweep(**GRID, out=tmp_path / out)
     with pytest.raises(banditsweep.SweepError, match="not a sweep"):
