@@ -87,10 +87,11 @@ def with_smpybandits(policy, horizon, rho, means):
     while len(pulls) < 12:
         player = make[policy](len(means))
         player.startGame()
+        pulls.append([0] * len(means))
         for n in range(horizon):
             arm = n if n < len(means) else player.choice()
             player.getReward(arm, int(np.random.random() < means[arm]))
-        pulls.append(player.pulls.copy())
+            pulls[-1][arm] += 1
     return time.perf_counter() - started, np.array(pulls)
 
 

@@ -2,8 +2,8 @@
 
 import json
 import os
-import shlex
 import warnings
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from banditsweep.engine.errors import SweepError
@@ -11,11 +11,6 @@ from banditsweep.folder import Folder, Manifest
 from banditsweep.sweep import Sweep
 
 PathName = str | os.PathLike[str]
-_KEPT_SETTINGS = ("label", "backend", "workers", "address", "figures")
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a sweep. The message says how to go on."""
 
 
 class Estimate(NamedTuple):
@@ -34,19 +29,17 @@ def run(file: PathName | None = None, /, **keys: Any) -> Sweep:
 
     A list is an axis. Raises `SweepError` for anything that the command line would refuse.
     """
-    from pathlib import Path
-
+    from banditsweep.execution import execute
     from banditsweep.grammar import read_file
     from banditsweep.request import make_request
 
     request = make_request((read_file(Path(file)) if file else {}) | keys)
-    return _execute(
-        [request], Folder(request.settings.get("out") or request.default_folder), request.settings
-    )
+    return execute([request], Folder(request.settings.get("out") or request.default_folder), request.settings)
 
 
 def resume(folder: PathName, /, **changes: Any) -> Sweep:
     """Finish the folder's latest request. `changes` may set the budget and the backend."""
+    from banditsweep.execution import execute
     from banditsweep.request import restore_request
 
     manifest = Folder(folder).manifest()
@@ -54,7 +47,7 @@ def resume(folder: PathName, /, **changes: Any) -> Sweep:
     changed = requests[0].settings
     replaced = {"address", "workers", "backend"} if changed.keys() & {"backend", "address"} else set()
     kept = {name: value for name, value in manifest.settings.items() if name not in replaced}
-    return _execute(requests, Folder(folder), kept | changed)
+    return execute(requests, Folder(folder), kept | changed)
 
 
 def load(folder: PathName, /) -> Sweep:
@@ -77,7 +70,9 @@ def merge(target: PathName, /, *sources: PathName) -> Sweep:
         requests = {
             json.dumps(request["grids"]): request for manifest in manifests for request in manifest.requests
         }
-        folder.write_manifest(list(requests.values()), own.settings if own else {}, list(cells.values()))
+        folder.write_manifest(
+            Manifest(list(requests.values()), own.settings if own else {}, list(cells.values()))
+        )
         with folder.journal() as journal:
             for source in sources:
                 with Folder(source).journal() as other:
@@ -91,13 +86,14 @@ def beta(delta: float | None = None, **keys: Any) -> Estimate:
     """β of one cell, in this process and with no folder. It equals that cell's row in any sweep."""
     from banditsweep.analysis.frames import analyse
     from banditsweep.engine.worker import Job, run_jobs
-    from banditsweep.plan import make_plan
+    from banditsweep.plan import idle_key_warnings, make_plan
     from banditsweep.request import make_request
 
     plan = make_plan([make_request({"experiment": "beta", "delta": delta} | keys)])
     if len(plan.cells) != 1:
         raise SweepError(f"beta() takes one cell, not {len(plan.cells)}; give delta or types, or use run()")
-    _warn(plan.warnings)
+    for message in idle_key_warnings(plan.requests, plan.cells):
+        warnings.warn(message, stacklevel=2)
     cell, experiment = plan.cells[0], plan.experiment(plan.cells[0])
 
     def record(block: int) -> Any:
@@ -108,32 +104,3 @@ def beta(delta: float | None = None, **keys: Any) -> Estimate:
 
     results = analyse([(cell, map(record, range(cell.block_count)))]).results
     return Estimate(*results.select(Estimate._fields).row(0))
-
-
-def _warn(messages: list[str]) -> None:
-    for message in messages:
-        warnings.warn(message, stacklevel=4)
-
-
-def _execute(requests: list[Any], folder: Folder, settings: dict[str, Any]) -> Sweep:
-    from banditsweep.driver import computed
-    from banditsweep.plan import make_plan
-
-    if settings.get("backend") == "inline" and "address" in settings:
-        raise SweepError("address names a Ray cluster, so it cannot go with backend=inline")
-    plan = make_plan(requests)
-    _warn(plan.warnings)
-    with folder.writing():
-        earlier = folder.manifest_if_any()
-        kept = {name: settings[name] for name in _KEPT_SETTINGS if name in settings}
-        manifest = Manifest([request.stored() for request in requests], kept, plan.cells)
-        folder.write_manifest(manifest.requests, kept, plan.cells)
-        sweep = Sweep(folder.path, manifest, plan)
-        try:
-            with folder.journal() as journal, computed(plan, journal, settings, earlier):
-                sweep.export(settings.get("figures", True))
-        except KeyboardInterrupt:
-            raise Interrupted(
-                f"interrupted; to go on: banditsweep resume {shlex.quote(str(folder.path))}"
-            ) from None
-    return sweep

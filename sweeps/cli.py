@@ -77,12 +77,13 @@ def _parser() -> argparse.ArgumentParser:
 
 def _dry_run(words: list[str]) -> int:
     from banditsweep.grammar import read_arguments
-    from banditsweep.plan import make_plan
+    from banditsweep.plan import idle_key_warnings, make_plan
     from banditsweep.request import make_request
     from banditsweep.summary import describe_plan
 
     request = make_request(read_arguments(words))
-    print(describe_plan(make_plan([request])))
+    plan = make_plan([request])
+    print(describe_plan(plan, idle_key_warnings(plan.requests, plan.cells)))
     print(f"folder: {request.settings.get('out') or request.default_folder}")
     return 0
 

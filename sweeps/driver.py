@@ -1,76 +1,63 @@
 """Runs a plan: keeps a bounded number of tasks in flight and stores each as it ends."""
 
+import math
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from banditsweep.analysis.cells import Cell
-from banditsweep.backends import Backend, Inline, Ray
+from banditsweep.backends import Inline, Ray
 from banditsweep.engine.blocks import KERNEL_VERSION
 from banditsweep.engine.errors import SweepError
 from banditsweep.engine.worker import Done, Job
-from banditsweep.folder import Manifest
 from banditsweep.journal import Journal
 from banditsweep.plan import Plan
-from banditsweep.progress import Progress, say
+from banditsweep.progress import Progress
 from banditsweep.schedule import Schedule
 
-_CORES_PER_TASK_SECOND = 500
-"""Tasks take a second, and longer beyond this many cores, so that one driver can keep them all fed."""
-_WARM_UP_SECONDS = 20
+_TASK_SECONDS, _CORES_PER_DRIVER = 1.0, 100
+"""Beyond this many cores tasks grow longer in proportion, so that the driver's load stays the same."""
 
 
 @contextmanager
 def computed(
-    plan: Plan, journal: Journal, settings: dict[str, Any], earlier: Manifest | None
+    plan: Plan, schedule: Schedule, journal: Journal, settings: dict[str, Any], plan_more: Callable[[], bool]
 ) -> Iterator[None]:
-    """Compute what the journal lacks. The caller's block runs while Ray shuts down."""
-    schedule = Schedule(plan.cells, journal, evenly="time_budget" in settings)
+    """Compute what the schedule lacks. The caller's block runs while Ray shuts down.
+
+    `plan_more` adds to the schedule, and says whether still more is to come.
+    """
     if not schedule.unfinished:
         yield
         return
-    for line in _reasons_to_recompute(schedule.open_cells, journal, earlier):
-        say(line)
     ships_users_code = any(request.plugins.code for request in plan.requests)
     inline = settings.get("backend") == "inline"
     backend = Inline() if inline else Ray(settings.get("address"), settings.get("workers"), ships_users_code)
+    progress, budget = (
+        Progress(schedule, settings.get("progress", True)),
+        settings.get("time_budget", math.inf),
+    )
+    in_flight, deadline = 0, math.inf
     try:
         try:
-            _drive(plan, schedule, journal, backend, settings)
+            while ((planning := plan_more()) or schedule.unfinished) and time.monotonic() < deadline:
+                slots = max(1, backend.slots)
+                longest = min(_TASK_SECONDS * max(1.0, slots / _CORES_PER_DRIVER), budget / 10)
+                while in_flight < backend.capacity and (task := schedule.next_task(slots, longest)):
+                    backend.submit([Job(c.id, c.keys, plan.experiment(c), blocks) for c, blocks in task])
+                    in_flight += 1
+                if finished := backend.finished(timeout=0 if planning else 0.1):
+                    # The budget runs from the first result, so starting Ray and compiling do not use it up.
+                    deadline = min(deadline, time.monotonic() + budget)
+                    in_flight -= len(finished)
+                    _store(finished, plan, schedule, journal)
+                progress.show(backend.slots)
         finally:
             backend.stop()
+            progress.show(backend.slots, final=True)
         yield
     finally:
         backend.join()
-
-
-def _drive(
-    plan: Plan, schedule: Schedule, journal: Journal, backend: Backend, settings: dict[str, Any]
-) -> None:
-    progress, budget = (
-        Progress(schedule, settings.get("progress", True)),
-        settings.get("time_budget", float("inf")),
-    )
-    in_flight, deadline = 0, time.monotonic() + _WARM_UP_SECONDS + budget
-    try:
-        while schedule.unfinished and time.monotonic() < deadline:
-            slots = max(1, backend.slots)
-            longest = min(max(1.0, slots / _CORES_PER_TASK_SECOND), budget / 10)
-            while in_flight < backend.capacity and (task := schedule.next_task(slots, longest)):
-                backend.submit(
-                    [Job(cell.id, cell.keys, plan.experiment(cell), blocks) for cell, blocks in task]
-                )
-                in_flight += 1
-            if finished := backend.finished(timeout=0.1):
-                # The budget runs from the first result, so that starting Ray and compiling do not use it up.
-                deadline = min(deadline, time.monotonic() + budget)
-                in_flight -= len(finished)
-                _store(finished, plan, schedule, journal)
-            progress.show(backend.slots)
-    finally:
-        progress.show(backend.slots, final=True)
 
 
 def _store(finished: list[Done], plan: Plan, schedule: Schedule, journal: Journal) -> None:
@@ -81,21 +68,3 @@ def _store(finished: list[Done], plan: Plan, schedule: Schedule, journal: Journa
         if done.failure:
             cell = next(cell for cell in plan.cells if cell.id == done.failure[0])
             raise SweepError(f"{done.failure[1]}\n  in the cell {cell.name}")
-
-
-def _reasons_to_recompute(cells: list[Cell], journal: Journal, earlier: Manifest | None) -> Iterator[str]:
-    for name, count in journal.damaged.items():
-        yield f"blocks/{name} has {count} damaged or unfinished record(s); the blocks that are needed are computed again"
-    before = {cell.name: cell.id for cell in (earlier.cells or [] if earlier else []) if "code" in cell.keys}
-    reasons: dict[str, list[Cell]] = {}
-    for cell in cells:
-        kernels = Counter(kernel for kernel, _, _ in journal.index.get(cell.id, ()))
-        if kernels and KERNEL_VERSION not in kernels:
-            reasons.setdefault(
-                f"stored by kernel version {max(kernels)}, and this is {KERNEL_VERSION}", []
-            ).append(cell)
-        elif before and before.get(cell.name, cell.id) != cell.id:
-            reasons.setdefault("your code has changed", []).append(cell)
-    for reason, affected in reasons.items():
-        yield f"recomputing {len(affected):,} cell(s): {reason}. The old blocks are kept"
-        yield from (f"  {cell.name}" for cell in affected[:10])

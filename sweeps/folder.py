@@ -29,7 +29,7 @@ class Manifest:
     requests: list[dict[str, Any]]
     settings: dict[str, Any]
     cells: list[Cell] | None
-    """None if their file is damaged; they then follow from the requests."""
+    """None while a wide grid is being planned, or if their file is damaged; they then follow from the requests."""
 
 
 class Folder:
@@ -78,23 +78,17 @@ class Folder:
         with self.journal() as journal:
             return bool(journal.index)
 
-    def write_manifest(
-        self, requests: list[dict[str, Any]], settings: dict[str, Any], cells: list[Cell]
-    ) -> None:
-        head = {
-            "banditsweep": banditsweep.__version__,
-            "format": FORMAT,
-            "requests": requests,
-            "settings": settings,
-        }
-        budgets = {
-            budget: position for position, budget in enumerate(dict.fromkeys(cell.budget for cell in cells))
-        }
-        rows = [
-            [c.id, c.keys, c.kernel, *c.sizes, budgets[c.budget], round(c.trial_ns), c.invalid] for c in cells
-        ]
-        listed = head | {"budgets": list(budgets), "cells": rows}
-        self.write(_CELLS, sealed(json.dumps(listed, separators=(",", ":")).encode()))
+    def write_manifest(self, manifest: Manifest) -> None:
+        head: dict[str, Any] = {"banditsweep": banditsweep.__version__, "format": FORMAT}
+        head |= {"requests": manifest.requests, "settings": manifest.settings}
+        if cells := manifest.cells:
+            budgets = {budget: i for i, budget in enumerate(dict.fromkeys(cell.budget for cell in cells))}
+            rows = [
+                [c.id, c.keys, c.kernel, *c.sizes, budgets[c.budget], round(c.trial_ns), c.invalid]
+                for c in cells
+            ]
+            listed = head | {"budgets": list(budgets), "cells": rows}
+            self.write(_CELLS, sealed(json.dumps(listed, separators=(",", ":")).encode()))
         self.write(_REQUEST, json.dumps(head, indent=1).encode())
 
     def stamp(self, derived: list[str]) -> str:

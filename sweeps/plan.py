@@ -3,8 +3,7 @@
 import hashlib
 import itertools
 import json
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from banditsweep.analysis.cells import Budget, Cell
 from banditsweep.engine.blocks import KERNEL_VERSION, Sizes
@@ -19,47 +18,70 @@ from banditsweep.request import Grid, Request
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
-@dataclass
+_Origin = tuple[Request, Grid, tuple[Any, ...]]
+_BATCH = 2000
+
+
 class Plan:
-    requests: list[Request]
-    cells: list[Cell] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    _origins: dict[str, tuple[Request, Grid, tuple[Any, ...]]] = field(default_factory=dict)
-    _instances: Instances = field(default_factory=dict)
+    """The cells of some requests. A wide grid is planned a batch at a time, so that work can begin early."""
+
+    def __init__(self, requests: list[Request]) -> None:
+        self.requests, self.complete = requests, False
+        self._cells: dict[str, Cell] = {}
+        self._origins: dict[str, _Origin] = {}
+        self._instances: Instances = {}
+        self._ahead = (
+            (request, grid, values)
+            for request in requests
+            for grid in request.grids
+            for values in itertools.product(*grid.axes.values())
+        )
+        while all(cell.invalid for cell in self.extend()):
+            if self.complete:
+                reasons = "; ".join(list(dict.fromkeys(cell.invalid for cell in self.cells))[:3])
+                raise SweepError(
+                    f"no cell of this grid is valid: {reasons}. The first is {self.cells[0].name}"
+                )
+
+    @property
+    def cells(self) -> list[Cell]:
+        return list(self._cells.values())
+
+    def extend(self) -> list[Cell]:
+        """Plan the next batch, and return its new cells. Of two budgets for one cell, the larger counts."""
+        batch, new = list(itertools.islice(self._ahead, _BATCH)), []
+        for origin in batch:
+            grid = origin[1]
+            cell = _make_cell(grid.kind, self._point(origin), Budget(**grid.budget))
+            if cell.id not in self._cells or self._cells[cell.id].budget.trials < cell.budget.trials:
+                self._cells[cell.id], self._origins[cell.id] = cell, origin
+                new.append(cell)
+        self.complete = len(batch) < _BATCH
+        return new
+
+    def completed(self) -> Self:
+        while not self.complete:
+            self.extend()
+        return self
 
     def experiment(self, cell: Cell) -> Experiment:
         """Built again on demand, since keeping every cell's would take far more memory."""
-        request, grid, values = self._origins[cell.id]
-        return EXPERIMENTS[grid.kind](
-            Point(dict(zip(grid.axes, values, strict=True)), request.plugins, self._instances)
-        )
+        return EXPERIMENTS[cell.keys["experiment"]](self._point(self._origins[cell.id]))
+
+    def _point(self, origin: _Origin) -> Point:
+        request, grid, values = origin
+        return Point(dict(zip(grid.axes, values, strict=True)), request.plugins, self._instances)
 
 
 def make_plan(requests: list[Request]) -> Plan:
-    plan, cells = Plan(requests), dict[str, Cell]()
-    for request in requests:
-        used = set[str]()
-        for grid in request.grids:
-            budget = Budget(**grid.budget)
-            for values in itertools.product(*grid.axes.values()):
-                point = Point(dict(zip(grid.axes, values, strict=True)), request.plugins, plan._instances)
-                cell = _make_cell(grid.kind, point, budget)
-                used.update(cell.keys)
-                if cell.id not in cells or cells[cell.id].budget.trials < budget.trials:
-                    cells[cell.id], plan._origins[cell.id] = cell, (request, grid, values)
-        idle = [
-            name
-            for name in request.typed
-            if name not in used and (name not in KEYS or KEYS[name].role == "model")
-        ]
-        plan.warnings += [f"{name} affects no cell of this sweep" for name in idle]
-    plan.cells = list(cells.values())
-    if all(cell.invalid for cell in plan.cells):
-        reasons = list(dict.fromkeys(cell.invalid for cell in plan.cells))
-        raise SweepError(
-            f"no cell of this grid is valid: {'; '.join(reasons[:3])}. The first is {plan.cells[0].name}"
-        )
-    return plan
+    return Plan(requests).completed()
+
+
+def idle_key_warnings(requests: list[Request], cells: list[Cell]) -> list[str]:
+    used = set[str]().union(*(cell.keys for cell in cells))
+    typed = (name for request in requests for name in request.typed)
+    idle = (name for name in typed if name not in used and (name not in KEYS or KEYS[name].role == "model"))
+    return [f"{name} affects no cell of this sweep" for name in idle]
 
 
 def _make_cell(kind: str, point: Point, budget: Budget) -> Cell:
@@ -81,7 +103,7 @@ def _make_cell(kind: str, point: Point, budget: Budget) -> Cell:
 
 
 def _read_the_rest(kind: str, point: Point) -> None:
-    """An experiment stops reading at the first contradiction, but each invalid cell still needs its own row."""
+    """An experiment stops reading at the first contradiction, but each invalid cell needs its own row."""
     for name in EXPERIMENTS[kind].usual_keys:
         if name not in point.read and (value := point.peek(name)) is not None:
             point.put(name, value["_target_"] if isinstance(value, dict) else value)

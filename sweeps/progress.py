@@ -27,11 +27,12 @@ class Progress:
         if not self._enabled or (elapsed < self._due and not final):
             return
         self._due = elapsed + (0.2 if self._terminal else min(60, max(2, elapsed / 5)))
-        left = f"{duration(schedule.cpu_seconds_left / slots)} left" if slots else "waiting for workers"
-        line = (
-            f"{schedule.total - schedule.unfinished:,}/{schedule.total:,} cells done, "
-            f"{schedule.trials_done / max(elapsed, 1e-3):,.0f} trials/s, {f'took {duration(elapsed)}' if final else left}"
-        )
+        if final or not (slots and schedule.tasks_done):
+            outlook = f"took {duration(elapsed)}" if final else "starting" if slots else "waiting for workers"
+        else:
+            outlook = f"{duration(schedule.cpu_seconds_left / slots)} left"
+        rate = f"{schedule.trials_done / max(elapsed, 1e-3):,.0f} trials/s"
+        line = f"{schedule.total - schedule.unfinished:,}/{schedule.total:,} cells done, {rate}, {outlook}"
         print(
             f"\r{line}\x1b[K" if self._terminal else line,
             end="" if self._terminal and not final else "\n",

@@ -47,16 +47,18 @@ class _Work:
 class Schedule:
     """With `evenly`, the cell with the fewest trials goes first; otherwise cells finish one by one."""
 
-    def __init__(self, cells: list[Cell], journal: Journal, evenly: bool) -> None:
+    def __init__(self, journal: Journal, evenly: bool) -> None:
         self._journal, self._evenly = journal, evenly
         self._open: dict[str, _Work] = {}
         self._queue: list[tuple[int, int, str]] = []
         self._slowness, self._longest_task, self._tickets = 1.0, _FIRST_TASK_SECONDS, 0
         self._estimated = 0.0
-        self.total = sum(not cell.invalid for cell in cells)
-        self.trials_done = 0
+        self.total = self.trials_done = self.tasks_done = 0
+
+    def add(self, cells: list[Cell]) -> None:
         for cell in cells:
             if not cell.invalid:
+                self.total += 1
                 work = self._open[cell.id] = _Work(cell, cell.block_count, stopper_for(cell))
                 self._advance(work)
 
@@ -98,7 +100,7 @@ class Schedule:
             heapq.heappush(self._queue, (trials, ticket, work.cell.id))
 
     def next_task(self, slots: int, longest: float) -> list[tuple[Cell, Blocks]]:
-        """Blocks that take about `longest` seconds, or less near the end so that all slots finish together."""
+        """Blocks for about `longest` seconds, or less near the end so that all slots finish together."""
         seconds = min(longest, self._longest_task, max(0.02, self.cpu_seconds_left / (4 * slots)))
         task: dict[str, tuple[Cell, Blocks]] = {}
         while self._queue and seconds > 0:
@@ -118,6 +120,7 @@ class Schedule:
         estimated = sum(
             touched[cell].seconds(block, block + 1) for cell, block, _ in blocks if cell in touched
         )
+        self.tasks_done += 1
         self.trials_done += sum(trials for _, _, trials in blocks)
         self._longest_task *= 1.5 if self._longest_task < 1e3 else 1
         if estimated:

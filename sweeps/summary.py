@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _TABLE_ROWS = 48
 
 
-def describe_plan(plan: "Plan") -> str:
+def describe_plan(plan: "Plan", warnings: list[str]) -> str:
     lines, used = [], {name for cell in plan.cells for name in cell.keys}
     for grid in (grid for request in plan.requests for grid in request.grids):
         lines.append(f"experiment: {grid.kind}")
@@ -31,7 +31,7 @@ def describe_plan(plan: "Plan") -> str:
         f"{len(plan.cells):,} cells, estimated cost {at_most}about {duration(seconds)} on one core, plus start-up"
     )
     lines += [f"{count:,} invalid: {reason}" for reason, count in invalid.most_common(5)]
-    return "\n".join(lines + [f"warning: {warning}" for warning in plan.warnings])
+    return "\n".join(lines + [f"warning: {warning}" for warning in warnings])
 
 
 def _shortened(axis: list[Any]) -> str:

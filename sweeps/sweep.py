@@ -46,10 +46,10 @@ class Sweep:
 
     @cached_property
     def _plan(self) -> "Plan":
-        from banditsweep.plan import make_plan
+        from banditsweep.plan import Plan
         from banditsweep.request import restore_request
 
-        return self._given_plan or make_plan(restore_request(self._manifest.requests, {}))
+        return (self._given_plan or Plan(restore_request(self._manifest.requests, {}))).completed()
 
     @property
     def cells(self) -> list[Cell]:

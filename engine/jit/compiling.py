@@ -38,6 +38,8 @@ def _callable_from_kernels(function: Any, forceinline: bool) -> Any:
     function = getattr(function, "py_func", function)
     if is_ours(function) and "." not in function.__qualname__:
         key, make = (function.__module__, function.__name__), lambda: function
+    elif is_ours(function) and not function.__closure__:
+        key, make = (function.__module__, function.__qualname__), lambda: _uniquely_named(function)
     else:
         key, make = ("inline", fingerprint(function)), lambda: _uniquely_named(function)
     if key not in _made:

@@ -5,7 +5,7 @@ import os
 import sys
 import sysconfig
 from collections.abc import Iterator
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -48,6 +48,7 @@ def is_users_file(path: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def names_in(code: CodeType) -> list[str]:
     """Every global and attribute name that `code` or a function nested in it mentions."""
     nested = (name for const in code.co_consts if isinstance(const, CodeType) for name in names_in(const))

@@ -66,8 +66,9 @@ def pack(component: Component, wanted: Iterable[str]) -> Packed:
 
     pieces = [np.zeros(len(contents))]
     for slot, content in enumerate(contents):
-        pieces[0][slot] = sum(map(len, pieces)) if np.ndim(content) else content
-        pieces += [content] if np.ndim(content) else []
+        apart = isinstance(content, np.ndarray)
+        pieces[0][slot] = sum(map(len, pieces)) if apart else content
+        pieces += [content] if apart else []
     code = tuple((name, inline(methods[name])) for name in sorted(methods))
     return Packed(_blueprint(tuple(kinds.items()), tuple(flags.items()), code), np.concatenate(pieces))
 
@@ -149,13 +150,18 @@ class Callbacks(NamedTuple):
     numbers: Pointer
 
 
+@cache
+def _address(wrap: Callable[[Any], Callable[..., float]], blueprint: Any) -> int:
+    return address_of(wrap(blueprint), CALLBACK)
+
+
 def callbacks(
     components: Sequence[Component | None], wrap: Callable[[Any], Callable[..., float]], *wanted: str
 ) -> Callbacks:
     """Compile `wrap(blueprint)`, a `CALLBACK` that uses the `wanted` members, for each component."""
     packed = [pack(part, wanted) if part else Packed(None, np.zeros(1)) for part in components]
     blueprints = {blueprint for blueprint, _ in packed if blueprint}
-    compiled = {blueprint: address_of(wrap(blueprint), CALLBACK) for blueprint in blueprints}
+    compiled = {blueprint: _address(wrap, blueprint) for blueprint in blueprints}
     return Callbacks(
         np.array([compiled.get(blueprint, 0) for blueprint, _ in packed]),
         np.cumsum([0, *(len(numbers) for _, numbers in packed)]),

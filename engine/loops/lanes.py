@@ -31,8 +31,8 @@ from banditsweep.engine.loops.board import (
     Game,
     Layout,
     arm_row,
-    trial_row,
     tick,
+    trial_row,
     write_point,
 )
 from banditsweep.engine.loops.choosing import choose_by_duel, index_chooser

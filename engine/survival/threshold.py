@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -74,6 +74,7 @@ class Threshold(Component):
             )
 
 
+@cache
 def _tabulator(blueprint: Any) -> Callable[[Floats, Floats], None]:
     @kernel
     def tabulate(numbers: Floats, thetas: Floats) -> None:
