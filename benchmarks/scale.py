@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import psutil
 import timing
 
@@ -63,14 +64,14 @@ def more_trials_and_workers(scratch):
 
 
 def driver_cpu(out, blocks_per_task):
-    """CPU seconds a task, of this process and the one that holds the Ray session. Blocks are tiny."""
+    """CPU seconds a task, of this process and of the one that holds Ray. Each block is a new, tiny cell."""
     next_task, marks = Schedule.next_task, []
 
     def fixed_size(schedule, *_):
         task = [job for _ in range(blocks_per_task) for job in next_task(schedule, 1, 1e-9)]
         if task:
             ours = (psutil.Process(), *psutil.Process().children()) if len(marks) % 100 == 0 else ()
-            marks.append(sum(sum(process.cpu_times()[:2]) for process in ours))
+            marks.append(np.array([sum(process.cpu_times()[:2]) for process in ours]))
         return task
 
     with mock.patch.object(Schedule, "next_task", fixed_size):
@@ -80,13 +81,12 @@ def driver_cpu(out, blocks_per_task):
 
 
 def cost_per_task(scratch):
-    """A slow cell's block takes 0.15 s to 0.3 s. Beyond 100 cores tasks lengthen, to stay at 100 a second."""
+    """Real blocks take about 0.4 s. Beyond 100 cores tasks lengthen, so that 100 end each second."""
     one, eight = (driver_cpu(f"{scratch}/tasks{count}", count) for count in (1, 8))
-    block = (eight - one) / 7
-    cores = (1 - 100 * (one - block)) * 0.2 / block
-    print(
-        f"driver: {(one - block) * 1e3:.2f} ms of CPU a task and {block * 1e3:.2f} ms a block: {cores:,.0f} cores"
-    )
+    blocks = np.maximum(eight - one, 1e-9) / 7
+    for name, task, block in zip(("the sweep's process", "its Ray session"), one - blocks, blocks, strict=True):
+        print(f"{name}: {task * 1e3:.2f} ms of CPU a task and {block * 1e3:.2f} ms a block")
+    print(f"one driver can feed {min((1 - 100 * (one - blocks)) * 0.4 / blocks):,.0f} cores")
 
 
 if __name__ == "__main__":

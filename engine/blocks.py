@@ -5,7 +5,7 @@ from typing import NamedTuple
 KERNEL_VERSION = 1
 """Raise it with any change to the numbers that a block holds, the cost estimates that size it included."""
 
-_SHORTEST_NS, _LONGEST_NS = 4e6, 3e8
+_SHORTEST_NS, _LONGEST_NS = 4e6, 6e8
 _FIRST_TRIALS, _MOST_TRIALS = 1024, 1 << 20
 
 

@@ -12,7 +12,7 @@ from banditsweep.engine.errors import SweepError
 from banditsweep.engine.families.base import require
 from banditsweep.engine.jit.compiling import kernel
 from banditsweep.engine.jit.memory import Floats, pointers
-from banditsweep.engine.jit.packing import pack, unpack
+from banditsweep.engine.jit.packing import Packed, pack, unpack
 from banditsweep.engine.jit.vmath import log
 
 _KNOTS = np.unique(np.round(np.geomspace(1, 2.0**40, 161)))
@@ -56,9 +56,13 @@ class Threshold(Component):
         np.cumsum([lengths, lengths * slopes, lengths * slopes * slopes], axis=1, out=sums[:, 1:])
         return Knots(_KNOTS.tolist(), thetas.tolist(), (-slopes).tolist(), sums.tolist())
 
+    @cached_property
+    def _packed(self) -> Packed:
+        return pack(self, ["theta"])
+
     def table(self, last: int) -> Floats:
         """θ₀ = 0, θ₁, ..., θ at `last`."""
-        blueprint, numbers = pack(self, ["theta"])
+        blueprint, numbers = self._packed
         thetas = np.zeros(last + 1)
         _tabulator(blueprint)(numbers, thetas)
         if np.isnan(thetas).any():

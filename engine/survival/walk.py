@@ -25,8 +25,8 @@ FAILED, CERTIFIED, ALIVE = 0, 1, 2
 _BATCH = 2048
 _TABLE_ENTRIES = 8192
 _FINEST_LATTICE = 128
-_FLIPS_PER_LEAP = 10
-"""A leap costs as much as this many steps of a vector of coins."""
+_FLIPS_PER_LEAP, _FLIPS_PER_TABLES = 10, 100_000
+"""Costs, in steps of one path in a vector of coins."""
 
 Fates = NDArray[np.int8]
 
@@ -52,7 +52,7 @@ class Course:
     def stretch(self, start: int, end: int, certify: bool = True) -> Stretch:
         pair = self.pair
         if end >= len(self._thetas):
-            thetas = pair.threshold.table(max(2 * end, min(int(2 * min(pair.certified_by, 1e9)), 1 << 14)))
+            thetas = pair.threshold.table(max(2 * end, int(min(8 * pair.certified_by, 1 << 14))))
             safe = np.empty(len(thetas))
             _tabulate_safe(
                 thetas, pair.drift, pair.threshold.regular_from if pair.certifiable else math.inf, safe
@@ -82,16 +82,18 @@ class Walker:
         _tabulate_sums(self._law, self._longest, tables, *np.empty((2, len(self._law) * self._longest)))
         return tables
 
-    def _leaps_are_short(self, sums: Floats, stretch: Stretch) -> bool:
-        """Judged by the height that a typical live path will have, halfway through the stretch."""
+    def _should_flip(self, sums: Floats, stretch: Stretch) -> bool:
+        """If there is too little to do to pay for tables, or a typical path will be too low to leap far."""
         half = len(stretch.thetas) // 2
+        if 2 * half * (len(sums) + LANES) < _FLIPS_PER_TABLES:
+            return True
         drifted = float(sums[:LANES].mean()) + half * (self._law[2] - self._law[0]) - stretch.thetas[half]
         return bool(max(drifted, math.sqrt(half / 2)) * stretch.pace < _FLIPS_PER_LEAP)
 
     def advance(self, sums: Floats, stretch: Stretch, entropy: Entropy) -> Fates:
         """Walk each path through the stretch, updating `sums`."""
         fates = np.empty(len(sums), np.int8)
-        if self._course.pair.lattice_steps == 1 and self._leaps_are_short(sums, stretch):
+        if self._course.pair.lattice_steps == 1 and self._should_flip(sums, stretch):
             _flip(sums, fates, stretch, self._law[0], self._law[2], fresh_state(entropy))
         elif self._course.on_lattice:
             _leap(sums, fates, stretch, self._tables, self._course.unit, self._longest, fresh_state(entropy))
