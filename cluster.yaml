@@ -50,6 +50,7 @@ setup_commands:
     grep -q RAY_AUTH_MODE ~/.profile || cat >> ~/.profile <<'END'
     export PATH=$HOME/env/bin:$PATH
     export RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
+    export RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9  # Ray sends one report even when they are off.
     export RAY_grpc_client_keepalive_time_ms=10000 RAY_grpc_client_keepalive_timeout_ms=10000
     END
 

@@ -43,11 +43,8 @@ class Cell(NamedTuple):
         return self.kernel, number, self.sizes.size(number, self.budget.trials)
 
     def has(self, name: str, value: Any) -> bool:
-        return (
-            self.id == value
-            if name == "cell"
-            else as_text(value) == as_text(self.keys.get(name)) or value == self.keys.get(name)
-        )
+        own = self.id if name == "cell" else self.keys.get(name)
+        return value in (own, as_text(own))
 
     @property
     def name(self) -> str:

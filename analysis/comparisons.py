@@ -12,15 +12,15 @@ from banditsweep.analysis.frames import Curve
 from banditsweep.analysis.intervals import MISS, Z, student
 from banditsweep.analysis.tables import label
 
-_INSTANCE = ("experiment", "family", "score", "delta", "mid", "alpha", "types", "arms", "horizon", "seed")
-_INSTANCE += ("concentration", "draws", "values", "weights", "kappa")
+_INSTANCE = {"experiment", "family", "score", "delta", "mid", "alpha", "types", "arms", "horizon", "seed"}
+_INSTANCE |= {"concentration", "draws", "values", "weights", "kappa"}
 _ALL_PAIRS_UP_TO = 8
 
 
 def _instances(
     rows: pl.DataFrame, also: tuple[str, ...] = ()
 ) -> tuple[list[str], list[str], list[list[dict[str, Any]]]]:
-    """The varying keys that describe the instance, the others, and the rows of each instance that has several."""
+    """The varying keys of the instance, the other ones, and the rows of each instance that has several."""
     keys = varying(rows)
     instance = [name for name in keys if name.partition(".")[0] in _INSTANCE or name in also]
     groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
@@ -40,7 +40,7 @@ def _played(results: pl.DataFrame) -> pl.DataFrame:
 
 
 def policy_differences(results: pl.DataFrame) -> pl.DataFrame:
-    """first − second in the main metric, for each pair on one instance; of more than eight, each against the least.
+    """first − second in the main metric, for each pair on one instance; of over eight, against the least.
 
     Cells are independent. `beyond_noise` allows for all the pairs of the instance (Bonferroni), and for the
     widened interval of a mean that a few trials dominate.

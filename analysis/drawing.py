@@ -130,7 +130,7 @@ def panels(rows: int, columns: int) -> tuple[Figure, list[Axes]]:
 
 
 def lay_out(figure: Figure, panels: list[Axes], caption: list[str]) -> None:
-    """Size the figure, with one legend and the caption below. Fixed margins spare a layout engine's extra draw."""
+    """Size the figure, with one legend and the caption below. Fixed margins spare an extra draw."""
     entries = {
         text: handle
         for axes in panels

@@ -64,7 +64,7 @@ def _draw(name: str, caption: str, parts: list[Panel]) -> Drawn:
             ("png", {"pil_kwargs": {"compress_level": 3}}),
             ("pdf", {"metadata": {"CreationDate": None}}),
         ):
-            figure.savefig(buffer := io.BytesIO(), format=suffix, dpi=160, **options)  # type: ignore[arg-type]
+            figure.savefig(buffer := io.BytesIO(), format=suffix, dpi=160, **options)
             files[suffix] = buffer.getvalue()
     return Drawn(name, caption, files)
 
@@ -101,7 +101,8 @@ def _beta(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]]:
 
 
 def _regret(rows: pl.DataFrame, fits: dict[str, pl.DataFrame]) -> Iterator[tuple[str, str, list[Panel]]]:
-    about = "Mean regret with its 95% interval, and the spread over trials. Each point of ETC is a run with that horizon."
+    about = "Mean regret with its 95% interval, and the spread over trials."
+    about += " Each point of ETC is a run with that horizon." * ("etc" in rows["algorithm"])
     yield "regret_curves", about, [_panel(plots.curves, rows, log=True), _panel(plots.quantile_bands, rows)]
     counted = "epochs" if (rows["metric"] == "epochs").any() else "arms_drawn"
     about = "How many sets of arms are tried, and how often the last holds the best type."
@@ -195,7 +196,7 @@ def _over_the_grid(experiment: str, finals: pl.DataFrame) -> Iterator[tuple[str,
         yield (
             f"{experiment}_heat_map",
             "The main metric over two swept keys.",
-            [partial(plots.heat_map, finals, *numeric[:2])],
+            [partial(plots.heat_map, finals, numeric[0], numeric[1])],
         )
 
 

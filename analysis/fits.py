@@ -76,7 +76,7 @@ def _row(quantity: str, axis: str, x: Floats, slope: Slope) -> dict[str, Any]:
 
 
 def _beta_rows(results: pl.DataFrame) -> pl.DataFrame:
-    """One curve where `auto` used several methods along it; the most precise row where a point has several."""
+    """Without `method`, so that a curve along which `auto` changes method stays one curve."""
     return at_horizon(results, "beta").drop("method")
 
 
@@ -172,7 +172,7 @@ def worst_regret(results: pl.DataFrame) -> pl.DataFrame:
     """The largest regret over Δ at each n, and its exponent in n.
 
     The interval of a maximum runs from the largest lower end to the largest upper end. The exponent uses the
-    n at which the worst Δ lies inside the grid, if there are two; elsewhere the grid, not the algorithm, sets it.
+    n at which the worst Δ lies inside the grid, if there are two; elsewhere the grid sets it.
     """
     rows = results.filter(
         pl.col("delta").is_not_null(), pl.col("stderr").is_not_null(), experiment="regret", metric="regret"

@@ -46,7 +46,7 @@ class Analysis:
 
 @dataclass
 class _Rows:
-    """Rows in runs that share a cell and a metric. `numbers` holds n, the four values and a flag, row by row."""
+    """Rows in runs that share a cell and a metric. `numbers` holds n, the four values and a flag."""
 
     heads: list[tuple[int, str, int]] = field(default_factory=list)
     numbers: list[Floats] = field(default_factory=list)
@@ -93,8 +93,8 @@ def analyse(cells: Iterable[tuple[Cell, Iterable[dict[str, Any]]]], with_kernel:
         for constant in first.get("constants", ()):
             notes += _add_constant(rows, position, **constant)
         if len(rows.heads) == before:
-            n = [cell.keys["horizon"]] if "horizon" in cell.keys else None
-            rows.add(position, MAIN_METRICS[cell.keys["experiment"]], 0, n, [_NOWHERE] * 5)
+            horizon = [cell.keys["horizon"]] if "horizon" in cell.keys else None
+            rows.add(position, MAIN_METRICS[cell.keys["experiment"]], 0, horizon, [_NOWHERE] * 5)
         kernels.add(cell.kernel)
         outcome = {"cell": cell.id, "status": _status(cell, last, trials), "note": "; ".join(notes) or None}
         described.append(cell.keys | ({"kernel": cell.kernel} if with_kernel else {}) | outcome)

@@ -94,7 +94,7 @@ def beta_curve(
     for line in lines_of(rows, axes, besides=["delta", "method"]):
         best = _most_precise(line.rows.filter(seen))
         text = f"{line.label} (exact)" if set(best["method"]) == {"exact"} else line.label
-        lone = {"marker": "_", "markersize": 10} if len(best) == 1 else {}
+        lone: dict[str, Any] = {"marker": "_", "markersize": 10} if len(best) == 1 else {}
         axes.plot(*columns(best, "delta", "estimate"), color=line.colour, label=text, linewidth=1.3, **lone)
         sampled, bounded = (
             line.rows.filter(seen, pl.col("trials") > 0),
@@ -193,7 +193,8 @@ def against(
     if not numeric:
         axes.set_xticks(range(len(names)), [plain(number_text(name)[:18]) for name in names], fontsize=8)
         axes.margins(x=0.2)
-    for which, values in (("x", rows[key].to_numpy() if numeric else []), ("y", rows["estimate"].to_numpy())):
+    for which, name in (("x", key), ("y", "estimate"))[not numeric :]:
+        (values,) = columns(rows, name)
         if len(values) and 0 < 50 * min(values) <= max(values):
             use_log(axes, which, values)
     return finish(axes, _title(key), _title(rows["metric"][0]) if len(rows) else "", legend)
@@ -270,7 +271,7 @@ def tails(
             axes.plot(*columns(bound, "n", "estimate"), color=line.colour, linestyle="--", linewidth=0.9)
             key_entry(axes, "Theorem 4's bound, at most 1", linestyle="--", linewidth=0.9)
     use_log(axes, "x", *columns(rows, "n"))
-    use_log(axes, "y", np.append(*columns(rows, "ci_high"), 1.0))
+    use_log(axes, "y", [*rows["ci_high"], 1.0])
     axes.set_ylim(min(0.1, *rows["ci_high"], *bounds["estimate"].clip(1e-12)) / 8 if len(rows) else 0.01, 1.5)
     return finish(axes, "plays n", f"P(|N₁(n)/n − ½| ≥ {epsilon:g})", legend)
 

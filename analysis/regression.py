@@ -35,7 +35,7 @@ def slope_of_correlated(x: Floats, y: Floats, covariance: Floats) -> Slope:
 
 
 def slope_of_independent(x: Floats, y: Floats, stderr: Floats) -> Slope:
-    """For independent points. If they scatter about the line by more than their errors, the interval widens."""
+    """For independent points. Scatter about the line beyond their errors widens the interval."""
     weights = slope_weights(x)
     slope = float(weights @ y)
     noise, freedom = float(np.sqrt(np.sum((weights * stderr) ** 2))), len(x) - 2

@@ -72,7 +72,8 @@ def render_report(
         "python": [platform.python_version()],
     } | analysis.versions
     template = files("banditsweep.analysis").joinpath("report.html").read_text("utf-8")
-    return jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
+    page: jinja2.Template = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined)
+    return page.render(
         title=title,
         requests=requests,
         versions=versions,

@@ -25,7 +25,7 @@ class Tally:
         self.count: int = stored["count"]
         self.moments: Floats = decode_floats(stored["moments"]).reshape(MOMENT_ROWS, -1)
         self.cross = decode_floats(stored["cross"]) if "cross" in stored else None
-        self.halves = np.array(stored["halves"]) if "halves" in stored else None
+        self.halves: Any = np.array(stored["halves"]) if "halves" in stored else None
         self._histograms = [decode_histogram(stored["histogram"])] if "histogram" in stored else []
 
     def add(self, other: "Tally") -> None:
@@ -44,7 +44,7 @@ class Tally:
                 np.minimum(self.moments[4], other.moments[4]),
                 np.maximum(self.moments[5], other.moments[5]),
             )
-        if self.cross is not None and self.halves is not None:
+        if self.cross is not None and other.cross is not None:
             rows, columns = _upper_triangle(self._crossed)
             tail = step[-self._crossed :]
             self.cross = (

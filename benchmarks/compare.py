@@ -39,7 +39,8 @@ def measure(group, name, keys, arguments):
         "z": z,
     }
     print(
-        f"{group:15} {name:32} n={keys.get('horizon', 0):<14} {ours.seconds * 1e6:10.2f} µs {row['best']:8.1f}x  z={z:.1f}",
+        f"{group:15} {name:32} n={keys.get('horizon', 0):<14} ",
+        f"{ours.seconds * 1e6:10.2f} µs {row['best']:8.1f}x  z={z:.1f}",
         flush=True,
     )
     return row | dict.fromkeys(timing.PEER_POLICIES) | ratios
@@ -91,10 +92,12 @@ def wide_sweep():
         axes = ["delta=range(0.2,0.7,0.02)", "alpha=range(0.04,0.84,0.04)", "rho=range(0.6,2.6,0.1)"]
         running = timing.time_command("run", *grid, *axes, "figures=false")
         print(
-            f"\n10,000 regret cells: {running:.1f} s to run, {timing.time_command('report', out):.1f} s for fits, figures and report"
+            f"\n10,000 regret cells: {running:.1f} s to run,",
+            f"{timing.time_command('report', out):.1f} s for fits, figures and report",
         )
         print(
-            f"status: {timing.time_command('status', out):.2f} s; --help: {timing.time_command('--help'):.2f} s"
+            f"status: {timing.time_command('status', out):.2f} s;",
+            f"--help: {timing.time_command('--help'):.2f} s",
         )
 
 
@@ -124,7 +127,8 @@ def main():
     print(f"\n{markdown(by_group(rows))}")
     if len(short := rows.filter(pl.col("horizon").fill_null(0) <= 10**5)):
         print(
-            f"\ngeometric mean against the best baseline, {len(short)} rows with n ≤ 10⁵: {statistics.geometric_mean(short['best']):.1f}x"
+            f"\ngeometric mean against the best baseline, {len(short)} rows with n ≤ 10⁵:",
+            f"{statistics.geometric_mean(short['best']):.1f}x",
         )
     print(f"\nrows under {TARGET}x:\n{markdown(rows.filter(pl.col('best') < TARGET).sort('best'))}")
     if len(wrong := rows.filter(pl.col("z") > DISAGREEMENT_LIMIT)):

@@ -59,7 +59,8 @@ def more_trials_and_workers(scratch):
             [*LONG, f"trials={trials}", f"workers={workers}"], f"{scratch}/{trials}-{workers}"
         )
         print(
-            f"{trials:,} trials on {workers} worker(s): {whole:.1f} s, of which {first:.1f} s to the first block"
+            f"{trials:,} trials on {workers} worker(s): {whole:.1f} s,",
+            f"of which {first:.1f} s to the first block",
         )
 
 
@@ -84,7 +85,9 @@ def cost_per_task(scratch):
     """Real blocks take about 0.4 s. Beyond 100 cores tasks lengthen, so that 100 end each second."""
     one, eight = (driver_cpu(f"{scratch}/tasks{count}", count) for count in (1, 8))
     blocks = np.maximum(eight - one, 1e-9) / 7
-    for name, task, block in zip(("the sweep's process", "its Ray session"), one - blocks, blocks, strict=True):
+    for name, task, block in zip(
+        ("the sweep's process", "its Ray session"), one - blocks, blocks, strict=True
+    ):
         print(f"{name}: {task * 1e3:.2f} ms of CPU a task and {block * 1e3:.2f} ms a block")
     print(f"one driver can feed {min((1 - 100 * (one - blocks)) * 0.4 / blocks):,.0f} cores")
 

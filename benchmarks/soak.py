@@ -29,7 +29,7 @@ def finish(out, backend):
 
 
 def soak(scratch, kills, rng):
-    """Kills fall anywhere from start-up to the drawing of figures; a finished folder is replaced by a new one."""
+    """Kills fall anywhere from start-up to the figures. A finished folder is followed by a new one."""
     finish(scratch / "warm-up", "inline")
     longest = {backend: 0.8 * finish(scratch / backend, backend) for backend in ("inline", "ray")}
     expected, folders = banditsweep.load(scratch / "inline").results, 1

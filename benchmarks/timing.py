@@ -105,7 +105,7 @@ def time_peer(python, library, keys):
 
 
 def disagreement(ours, other):
-    """In standard errors. A baseline with few trials may have missed a rare outcome, so our spread also counts."""
+    """In standard errors. A baseline with few trials may miss a rare outcome, so our spread counts too."""
     if not other.trials:
         return 0.0
     theirs = max(other.stderr, ours.stderr * math.sqrt(ours.trials / other.trials))

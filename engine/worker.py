@@ -83,7 +83,8 @@ def explain(error: BaseException) -> str:
         places = [
             place for place in re.finditer(r'File "([^"]+)", line (\d+)', text) if is_users_file(place[1])
         ]
-        noise = r"\s*(Failed in|No implementation of function Function\(<function|There are|- Of|- Resol|Overload|With arg|Rejected|>>>|$)"
+        noise = r"\s*(Failed in|No implementation of function Function\(<function"
+        noise += r"|There are|- Of|- Resol|Overload|With arg|Rejected|>>>|$)"
         causes = (
             line.split("Error: ")[-1].strip() for line in text.splitlines() if not re.match(noise, line)
         )

@@ -7,7 +7,7 @@ import signal
 import sys
 import textwrap
 import warnings
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import banditsweep
 from banditsweep.engine.errors import SweepError
@@ -45,13 +45,13 @@ def _reference() -> str:
 
 
 def _parser() -> argparse.ArgumentParser:
-    shared = {"epilog": _reference(), "formatter_class": argparse.RawDescriptionHelpFormatter}
+    shared: dict[str, Any] = {"epilog": _reference(), "formatter_class": argparse.RawDescriptionHelpFormatter}
     parser = argparse.ArgumentParser(
         "banditsweep", description="Fast, resumable Monte Carlo sweeps for bandit research.", **shared
-    )  # type: ignore[arg-type]
+    )
     parser.add_argument("--version", action="version", version=banditsweep.__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    run = commands.add_parser("run", help="run a sweep; by default, the paper's Figure 1", **shared)  # type: ignore[arg-type]
+    run = commands.add_parser("run", help="run a sweep; by default, the paper's Figure 1", **shared)
     run.add_argument("words", nargs="*", metavar="[FILE.yaml] key=value")
     run.add_argument(
         "--dry-run", "-n", action="store_true", help="print the grid, its size and its cost, and stop"

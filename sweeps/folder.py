@@ -29,7 +29,7 @@ class Manifest:
     requests: list[dict[str, Any]]
     settings: dict[str, Any]
     cells: list[Cell] | None
-    """None while a wide grid is being planned, or if their file is damaged; they then follow from the requests."""
+    """None while a wide grid is planned, or if their file is damaged; they then follow from the requests."""
 
 
 class Folder:
@@ -54,7 +54,8 @@ class Folder:
         for found in (request, cells):
             if found and found["format"] != FORMAT:
                 raise SweepError(
-                    f"{self.path} is in format {found['format']}, written by banditsweep {found['banditsweep']}; "
+                    f"{self.path} is in format {found['format']}, "
+                    f"written by banditsweep {found['banditsweep']}; "
                     f"this version ({banditsweep.__version__}) reads format {FORMAT}. Upgrade banditsweep"
                 )
         if not cells:

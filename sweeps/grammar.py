@@ -97,7 +97,8 @@ class _TextLoader(yaml.BaseLoader):
         ]
         for first, second, gap in gaps if node.flow_style and any(gap > 1 for *_, gap in gaps) else ():
             if gap == 1 and _has_decimal_comma(f"{first.value},{second.value}"):
-                problem = f"{first.value},{second.value} looks like a decimal comma; write a point, or a space after it"
+                problem = f"{first.value},{second.value} looks like a decimal comma; "
+                problem += "write a point, or a space after it"
                 raise yaml.MarkedYAMLError(problem=problem, problem_mark=first.start_mark)
         return super().construct_sequence(node, deep)
 

@@ -54,7 +54,8 @@ def spec_of(choice: Any) -> dict[str, Any]:
     if isinstance(choice, Mapping):
         return dict(choice)
     if isinstance(choice, Component):
-        return {"_target_": type(choice)} | {name: getattr(choice, name) for name in parameters(type(choice))}
+        kind: type = type(choice)
+        return {"_target_": kind} | {name: getattr(choice, name) for name in parameters(kind)}
     return {"_target_": choice}
 
 

@@ -57,7 +57,7 @@ class Point:
         return self._build("family", name, kind, given, own)  # type: ignore[no-any-return]
 
     def _choice(self, group: str, default: str | None = None) -> tuple[str, dict[str, Any]]:
-        choice = self._values.get(group, default)
+        choice: Any = self._values.get(group, default)
         name, own = (choice["_target_"], choice) if isinstance(choice, dict) else (choice, {})
         self.read[group] = name
         if "label" in own:

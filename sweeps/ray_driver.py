@@ -58,7 +58,7 @@ class _Relay:
         import ray
 
         self._ray, self._replies, self._inbox, self._libraries = ray, replies, inbox, libraries
-        self._remote: Any = ray.remote(num_cpus=1, max_retries=0)(run_task)  # type: ignore[arg-type]
+        self._remote: Any = ray.remote(num_cpus=1, max_retries=0)(run_task)
         self._refused: dict[str, str] = {}
         self._slots, self._nodes_lost = -1, 0
 

@@ -34,7 +34,9 @@ def _long_form(series: Series, first: int) -> pl.DataFrame:
     names = pl.Series(
         [f"{series.metric}_{column + 1}" if numbered else series.metric for column in range(columns)]
     )
-    plays = pl.Series((series.n or [None]) * (1 if series.columns == "points" else columns), dtype=pl.Int64)
+    plays = pl.Series(
+        [*(series.n or [None])] * (1 if series.columns == "points" else columns), dtype=pl.Int64
+    )
     column = np.tile(np.arange(columns), trials)
     return pl.DataFrame(
         {

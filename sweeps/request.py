@@ -91,7 +91,7 @@ def make_request(given: Mapping[str, Any]) -> Request:
     settings = take_role(given, "setting")
     budget, axes = take_role(given, "budget"), _model_axes(given, plugins)
     grids = []
-    for name in (part for name in names for part in preset(name).get("parts", [name])):
+    for name in (part for whole in names for part in preset(whole).get("parts", [whole])):
         defaults = {key: value for key, value in preset(name).items() if key not in _PRESET_ONLY}
         default_budget = take_role(defaults, "budget")
         if "rtol" in budget or "atol" in budget:

@@ -28,7 +28,8 @@ def describe_plan(plan: "Plan", warnings: list[str]) -> str:
     )
     at_most = "at most " if any(cell.budget.has_tolerance for cell in plan.cells) else ""
     lines.append(
-        f"{len(plan.cells):,} cells, estimated cost {at_most}about {duration(seconds)} on one core, plus start-up"
+        f"{len(plan.cells):,} cells, estimated cost {at_most}about {duration(seconds)} "
+        "on one core, plus start-up"
     )
     lines += [f"{count:,} invalid: {reason}" for reason, count in invalid.most_common(5)]
     return "\n".join(lines + [f"warning: {warning}" for warning in warnings])

@@ -83,7 +83,7 @@ class Sweep:
         return not self.results["status"].is_in(["partial", "pending"]).any()
 
     def fits(self, window: tuple[float, float] | None = None) -> dict[str, pl.DataFrame]:
-        """Every fit that the grid allows. Slopes against ln n use `window`, by default the last two decades."""
+        """Every fit that the grid allows. Slopes against ln n use `window`, or the last two decades."""
         from banditsweep.analysis.fits import all_fits
 
         return all_fits(self._analysis, window)
@@ -107,7 +107,7 @@ class Sweep:
         return replay(cell.id, self._plan.experiment(cell), blocks)
 
     def export(self, figures: bool = True) -> None:
-        """Write the results files and, with `figures`, the figures and the report, unless they are current."""
+        """Write the results and, with `figures`, the figures and the report, unless they are current."""
         with self._folder.explaining_failures():
             if not self._is_exported("report" if figures else "results"):
                 self._write_results()

@@ -71,7 +71,8 @@ class Cluster(contextlib.ExitStack):
         )
         self.enter_context(process)
         self.callback(self.kill, node := ClusterNode(name, process))
-        assert (address := process.stdout.readline().strip()), "the node did not start"
+        address = process.stdout.readline().strip()
+        assert address, "the node did not start"
         return node, address
 
     def add_worker(self, hidden=(), **variables):

@@ -131,9 +131,18 @@ class CustomStrategy:
         blueprint, numbers = pack(self.algorithm, ["run"])
         curves, gaps = np.empty((3, trials, len(points))), np.array(self.reservoir.gaps)
         world = _World(
-            trials, len(points), points, gaps, len(gaps), self.reservoir.slots, open_pools(self._fill, entropy),
-            fresh_state(entropy), np.zeros(8), untouched(HELD_LIMIT), curves.ravel(),
-        )  # fmt: skip
+            trials=trials,
+            point_count=len(points),
+            points=points,
+            gaps=gaps,
+            source_count=len(gaps),
+            source_slots=self.reservoir.slots,
+            pools=open_pools(self._fill, entropy),
+            state=fresh_state(entropy),
+            counters=np.zeros(8),
+            held=untouched(HELD_LIMIT),
+            curves=curves.ravel(),
+        )
         _runner(blueprint)(numbers, Bandit(int(points[-1]), world))
         return Curves(*curves)
 

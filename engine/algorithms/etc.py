@@ -32,7 +32,7 @@ class _Runs(NamedTuple):
     """Run r is told the horizon `horizons[r]` and is observed after `cuts[r]` plays."""
 
     trials: int
-    count: int
+    run_count: int
     arms: int
     separation: float
     horizons: Pointer
@@ -123,7 +123,7 @@ class ExploreThenCommit:
         _explore(
             _Runs(
                 trials=trials,
-                count=len(cuts),
+                run_count=len(cuts),
                 arms=arms,
                 separation=self.separation,
                 horizons=horizons,
@@ -177,7 +177,7 @@ def _winner(sums: Pointer, arms: int, margin: float) -> int:
 @kernel
 def _explore(arrays: _Runs) -> None:
     runs = pointers(arrays)
-    arms, plane = runs.arms, runs.trials * runs.count
+    arms, plane = runs.arms, runs.trials * runs.run_count
     sources, sums = scratch(TYPE_LIMIT, np.int64), scratch(TYPE_LIMIT, np.float64)
     active, played, plays_each = (
         scratch(_MOST_RUNS, np.int64),
@@ -185,7 +185,7 @@ def _explore(arrays: _Runs) -> None:
         scratch(_MOST_RUNS, np.float64),
     )
     for trial in range(runs.trials):
-        out, live = shifted(runs.curves, trial * runs.count), runs.count
+        out, live = shifted(runs.curves, trial * runs.run_count), runs.run_count
         for run in range(live):
             active[run], played[run] = run, 0.0
         while live:
@@ -224,7 +224,7 @@ def _explore(arrays: _Runs) -> None:
                 if best < 0:
                     active[kept], kept = run, kept + 1
                 elif runs.hands_over:
-                    handed = shifted(runs.handed, (trial * runs.count + run) * (2 + 2 * arms))
+                    handed = shifted(runs.handed, (trial * runs.run_count + run) * (2 + 2 * arms))
                     handed[0], handed[1] = left - arms * m, m
                     for arm in range(arms):
                         handed[2 + arm], handed[2 + arms + arm] = sources[arm], sums[arm]

@@ -16,7 +16,7 @@ DISTRIBUTION_LIMIT = 256
 
 @dataclass(frozen=True)
 class ArmType:
-    """A new arm is of this type with probability `share`, and then has any of `families` with equal chance."""
+    """A new arm is of this type with probability `share`, and has any of `families` with equal chance."""
 
     share: float
     families: tuple[Family, ...]

@@ -101,7 +101,7 @@ class Beta(Experiment):
         return [beta, Constant("log_beta", [estimate], low=[low], high=[high])] if estimate < -700 else [beta]
 
     def notes(self) -> list[str]:
-        notes = self._threshold.notes() + support_notes(self._reservoir)
+        notes: list[str] = self._threshold.notes() + support_notes(self._reservoir)
         if self._too_long and not self._zero:
             notes.append(f"only an upper bound: certifying a path would take over {STEP_LIMIT:,} steps")
         if not self._certifiable and not self._zero:

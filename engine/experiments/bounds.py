@@ -7,12 +7,13 @@ from banditsweep.engine.jit.memory import Floats
 
 def theorem2(n: Floats, gap: float, alpha: float, separation: float) -> Floats:
     """min(Δn, Δ(2 + 1/α)(2 ln n/δ² + 1) + (f + 2)Δ/α) with f = 0, for ETC-∞(2)."""
-    return np.minimum(gap * n, gap * (2 + 1 / alpha) * (2 * np.log(n) / separation**2 + 1) + 2 * gap / alpha)
+    bound = gap * (2 + 1 / alpha) * (2 * np.log(n) / separation**2 + 1) + 2 * gap / alpha
+    return np.asarray(np.minimum(gap * n, bound))
 
 
 def theorem3_leading(n: Floats, gap: float, beta: float) -> Floats:
     """min(Δn, 8 ln n/(βΔ)), for ALG(UCB1). The theorem's constant term is not given."""
-    return np.minimum(gap * n, 8 * np.log(np.maximum(n, 2)) / max(beta * gap, 1e-300))
+    return np.asarray(np.minimum(gap * n, 8 * np.log(np.maximum(n, 2)) / max(beta * gap, 1e-300)))
 
 
 def theorem4(n: Floats, rho: float, epsilon: float) -> Floats:

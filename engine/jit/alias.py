@@ -9,7 +9,7 @@ from banditsweep.engine.jit.rng import Stream
 
 @routine
 def build_alias(slots: Pointer, size: int) -> None:
-    """Turn (probability·size, anything) pairs into (chance of keeping the slot, its alias) pairs, in place."""
+    """Turn (probability·size, anything) pairs into (chance of keeping the slot, its alias), in place."""
     large = 0
     for slot in range(size):
         slots[2 * slot + 1] = slot

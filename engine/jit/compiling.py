@@ -34,8 +34,9 @@ def routine(function: Function) -> Function:
     return _callable_from_kernels(function, forceinline=False)
 
 
-def _callable_from_kernels(function: Any, forceinline: bool) -> Any:
-    function = getattr(function, "py_func", function)
+def _callable_from_kernels(given: Function, forceinline: bool) -> Function:
+    function: Any = getattr(given, "py_func", given)
+    make: Callable[[], Any]
     if is_ours(function) and "." not in function.__qualname__:
         key, make = (function.__module__, function.__name__), lambda: function
     elif is_ours(function) and not function.__closure__:
@@ -47,7 +48,7 @@ def _callable_from_kernels(function: Any, forceinline: bool) -> Any:
         _made[key] = register_jitable(**options)(make())
         if not is_ours(function):
             _compile_helpers(_made[key])
-    return _made[key]
+    return cast(Function, _made[key])
 
 
 def kernel(function: Function) -> Function:

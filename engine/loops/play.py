@@ -86,7 +86,7 @@ def leaps_ns(policy: Policy, arms: Sequence[Family], horizon: float) -> float:
 
 @cache
 def _summary_class(size: int) -> Any:
-    return namedtuple(f"Summary{size}", [f"entry{i}" for i in range(size)])  # type: ignore[misc]
+    return namedtuple(f"Summary{size}", [f"entry{i}" for i in range(size)])
 
 
 @dataclass(frozen=True)
@@ -181,4 +181,4 @@ class Player:
             self._kernel(game, arena_data, Leaping(*self._leaps, *np.zeros((3, count))))
         else:
             self._kernel(game, arena_data)
-        return Outcome(*np.moveaxis(curves, 2, 0), pulls)
+        return Outcome._make((*np.moveaxis(curves, 2, 0), pulls))

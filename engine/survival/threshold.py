@@ -74,7 +74,8 @@ class Threshold(Component):
         steady = (np.diff(thetas) >= 0) & (np.diff(thetas / steps) <= 1e-12 * (thetas / steps)[1:])
         if self.regular and not steady.all():
             raise SweepError(
-                f"{self} declares regular = True, but θ falls or θ/m rises after m = {steps[steady.argmin()]:g}"
+                f"{self} declares regular = True, but θ falls or θ/m rises "
+                f"after m = {steps[steady.argmin()]:g}"
             )
 
 

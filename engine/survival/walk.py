@@ -2,7 +2,7 @@
 
 Live paths are advanced in turn and packed together as others end, so the loop has no unpredictable branch.
 At height d a path cannot cross within d/(reach + slope) steps, and for lattice rewards alias tables of
-the k-step sums make such a leap one draw. Near the boundary leaps are short, and coins are flipped as vectors.
+the k-step sums make such a leap one draw. Where leaps are short, coins are flipped as vectors.
 """
 
 import math

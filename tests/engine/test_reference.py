@@ -1,4 +1,4 @@
-"""Values from a lattice recursion, a density recursion and a literal simulation, all written independently."""
+"""Values from an independent lattice recursion, density recursion and literal simulation."""
 
 import pytest
 from support import REFERENCE, TOLERANCE, errors_apart, final

@@ -45,7 +45,8 @@ def test_inside_a_hydra_app(in_tmp):
 
         with hydra.initialize(version_base="1.2"):
             own = GlobalHydra.instance().hydra
-            config = hydra.compose(overrides=["+study={experiment:beta,delta:[0.2,0.3],backend:inline,figures:false}"])
+            study = "{experiment:beta,delta:[0.2,0.3],backend:inline,figures:false}"
+            config = hydra.compose(overrides=[f"+study={study}"])
             print(len(banditsweep.run(**config.study).cells), GlobalHydra.instance().hydra is own)
     """)
     assert printed == "2 True\n"
@@ -62,7 +63,8 @@ def test_the_users_own_ray_is_left_alone(in_tmp):
         os.environ["RAY_ADDRESS"] = ray.get_runtime_context().gcs_address
         before = dict(os.environ)
         sweep = banditsweep.run(**{SMALL}, figures=False, out={str(in_tmp / "a")!r})
-        print(sweep.finished, ray.get(ray.remote(lambda: 7).remote()), len(ray._private.state.jobs()), before == os.environ)
+        print(sweep.finished, ray.get(ray.remote(lambda: 7).remote()))
+        print(len(ray._private.state.jobs()), before == os.environ)
         ray.shutdown()
         shutil.rmtree(scratch)
     """)
