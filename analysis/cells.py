@@ -30,6 +30,7 @@ class Cell(NamedTuple):
     trial_ns: float
     invalid: str
     """Why the cell is undefined, or empty."""
+    preset: str = ""
 
     @property
     def block_count(self) -> int:

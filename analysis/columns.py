@@ -17,6 +17,7 @@ MODEL_COLUMNS: dict[str, pl.DataType] = {
 
 VALUE_COLUMNS = ("metric", "n", "estimate", "stderr", "ci_low", "ci_high", "trials", "status", "note")
 MAIN_METRICS = {"beta": "beta", "regret": "regret", "zero_gap": "imbalance", "finite": "suboptimal_pulls"}
+_FOLLOWERS = ("burn_in", "d_tilde", "floor")
 DOMINATED = "a few trials dominate this mean, so its interval is widened"
 
 
@@ -33,10 +34,13 @@ def without_default_separation(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def varying(frame: pl.DataFrame, besides: Iterable[str] = ()) -> list[str]:
-    """The keys that take two values or more."""
+    """The keys that take two values or more, unless they only follow the others as defaults do."""
     names = [name for name in key_columns(frame) if name not in set(besides)]
     cells = without_default_separation(frame.filter(pl.col("cell").is_first_distinct()))
-    return [name for name in names if cells[name].drop_nulls().n_unique() > 1]
+    names = [name for name in names if cells[name].drop_nulls().n_unique() > 1]
+    chosen = [name for name in names if name not in _FOLLOWERS]
+    follow = chosen and chosen != names and cells.n_unique(chosen) == cells.n_unique(names)
+    return chosen if follow else names
 
 
 def at_horizon(results: pl.DataFrame, metric: str | None = None) -> pl.DataFrame:

@@ -14,11 +14,12 @@ import polars as pl
 from banditsweep.analysis import plots
 from banditsweep.analysis.columns import at_horizon, key_columns, varying
 from banditsweep.analysis.drawing import columns, figure_width, finish, lay_out, lines_of, panels, use_log
+from banditsweep.analysis.fits import worst_regret
 from banditsweep.analysis.tables import label
 
 FIGURE_NAME = re.compile(
-    r"(beta_vs_delta|regret_(curves|epochs|worst_case)|zero_gap_(histogram|imbalance)|finite_(rate|regret)"
-    r"|(beta|regret|zero_gap|finite)_(final|heat_map))\.(png|pdf)"
+    r"((?P<preset>\w+)-)?(beta_vs_delta|regret_(curves|epochs|worst_case)|zero_gap_(histogram|imbalance)"
+    r"|finite_(rate|regret)|(beta|regret|zero_gap|finite)_(final|heat_map))\.(png|pdf)"
 )
 """The files that are this module's to replace."""
 
@@ -27,6 +28,8 @@ _MOST_FINAL_PANELS = 6
 
 Panel = Callable[..., Any]
 """Draws on the axes that it is given as `axes`."""
+Sketches = Iterator[tuple[str, str, list[Panel]]]
+"""Each figure's name, caption and panels."""
 
 
 class Drawn(NamedTuple):
@@ -35,17 +38,19 @@ class Drawn(NamedTuple):
     files: dict[str, bytes]
 
 
-def draw_all(results: pl.DataFrame, fits: dict[str, pl.DataFrame]) -> list[Drawn]:
+def draw_all(results: pl.DataFrame, presets: dict[str, str]) -> list[Drawn]:
+    """`presets` maps cells to their presets. Several of one experiment are drawn apart, as PRESET-NAME."""
+    known = results.filter(pl.col("ci_high").is_not_null() | (pl.col("trials") > 0))
+    groups = known.group_by(
+        "experiment", preset=pl.col("cell").replace_strict(presets, default=""), maintain_order=True
+    )
+    parts = [(str(experiment), preset, rows) for (experiment, preset), rows in groups]
     drawn = []
-    for (experiment,), rows in results.filter(
-        pl.col("ci_high").is_not_null() | (pl.col("trials") > 0)
-    ).group_by("experiment", maintain_order=True):
+    for experiment, preset, rows in parts:
+        prefix = f"{preset}-" if sum(part[0] == experiment for part in parts) > 1 else ""
         finals = at_horizon(rows)
-        for name, about, parts in (
-            *_FIGURES[str(experiment)](rows, fits),
-            *_over_the_grid(str(experiment), finals),
-        ):
-            drawn.append(_draw(name, f"{about} {_fixed_keys(finals)}", parts))
+        for name, about, plotters in (*_FIGURES[experiment](rows), *_over_the_grid(experiment, finals)):
+            drawn.append(_draw(prefix + name, f"{about} {_fixed_keys(finals)}", plotters))
     return drawn
 
 
@@ -90,7 +95,7 @@ def _panel(plot: Panel, *arguments: Any, **options: Any) -> Panel:
     return partial(plot, *arguments, legend=False, **options)
 
 
-def _beta(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]]:
+def _beta(rows: pl.DataFrame) -> Sketches:
     if rows["delta"].is_not_null().any():
         about = "β against Δ, on linear and on logarithmic axes, for type means mid ± Δ/2."
         yield (
@@ -100,23 +105,16 @@ def _beta(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]]:
         )
 
 
-def _regret(rows: pl.DataFrame, fits: dict[str, pl.DataFrame]) -> Iterator[tuple[str, str, list[Panel]]]:
+def _regret(rows: pl.DataFrame) -> Sketches:
     about = "Mean regret with its 95% interval, and the spread over trials."
     about += " Each point of ETC is a run with that horizon." * ("etc" in rows["algorithm"])
     yield "regret_curves", about, [_panel(plots.curves, rows, log=True), _panel(plots.quantile_bands, rows)]
     counted = "epochs" if (rows["metric"] == "epochs").any() else "arms_drawn"
     about = "How many sets of arms are tried, and how often the last holds the best type."
-    yield (
-        "regret_epochs",
-        about,
-        [_panel(plots.curves, rows, counted, log=True), _panel(plots.curves, rows, "holds_best")],
-    )
-    if "worst_regret" in fits:
-        yield (
-            "regret_worst_case",
-            "The largest mean regret over the grid's Δ.",
-            [partial(_worst_case, fits["worst_regret"])],
-        )
+    parts = [_panel(plots.curves, rows, counted, log=True), _panel(plots.curves, rows, "holds_best")]
+    yield "regret_epochs", about, parts
+    if len(worst := worst_regret(rows)):
+        yield "regret_worst_case", "The largest mean regret over the grid's Δ.", [partial(_worst_case, worst)]
 
 
 def _worst_case(worst: pl.DataFrame, axes: Any) -> None:
@@ -132,7 +130,7 @@ def _worst_case(worst: pl.DataFrame, axes: Any) -> None:
     finish(axes, "plays n", "worst regret", legend=False)
 
 
-def _zero_gap(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]]:
+def _zero_gap(rows: pl.DataFrame) -> Sketches:
     finals = at_horizon(rows)
 
     def histogram(position: int, axes: Any) -> None:
@@ -157,7 +155,7 @@ def _zero_gap(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel
     )
 
 
-def _finite(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]]:
+def _finite(rows: pl.DataFrame) -> Sketches:
     yield (
         "finite_rate",
         "Sub-optimal pulls per ln n, with 95% intervals.",
@@ -167,7 +165,7 @@ def _finite(rows: pl.DataFrame, _: Any) -> Iterator[tuple[str, str, list[Panel]]
     yield "finite_regret", about, [_panel(plots.curves, rows), _panel(plots.curves, rows, "best_share")]
 
 
-def _over_the_grid(experiment: str, finals: pl.DataFrame) -> Iterator[tuple[str, str, list[Panel]]]:
+def _over_the_grid(experiment: str, finals: pl.DataFrame) -> Sketches:
     """The main metric at the horizon against each swept key, and over the two with the most values."""
     swept = varying(finals, besides=["seed"])
     numeric = sorted(

@@ -45,7 +45,7 @@ def share_interval(hits: Any, count: int, miss: float = MISS) -> Interval:
 
 
 def mean_interval(tally: Tally, miss: float = MISS) -> Interval:
-    """Student's, widened where a few trials dominate.
+    """Student's, widened towards the skew by the Cornish–Fisher term, and where a few trials dominate.
 
     (Σd²)²/Σd⁴ counts the trials that carry the variance. If they are few, an outcome too rare to have been
     seen (probability up to 3/count) is allowed for: as large as the series' ceiling if it has one, and else
@@ -58,9 +58,12 @@ def mean_interval(tally: Tally, miss: float = MISS) -> Interval:
     enough = _HEAVY_CARRIERS if ceiling else min(_USUAL_CARRIERS, count / 16)
     dominated = squares * squares < enough * fourths
     extreme = np.array(ceiling) if ceiling else np.where(cubes < 0, least, greatest)
-    unseen = dominated * (extreme - mean) * min(1.0, 3 / count)
-    low = np.maximum(mean - half + np.minimum(unseen, 0), 0)  # No metric is negative.
-    return Interval(mean, stderr, low, mean + half + np.maximum(unseen, 0), dominated)
+    lean = (
+        np.divide(cubes, squares, out=np.zeros_like(cubes), where=squares > 0) * (2 * Z * Z + 1) / (6 * count)
+    )
+    extra = np.where(dominated, (extreme - mean) * min(1.0, 3 / count), lean)
+    low = np.maximum(mean - half + np.minimum(extra, 0), 0)  # No metric is negative.
+    return Interval(mean, stderr, low, mean + half + np.maximum(extra, 0), dominated)
 
 
 def interval(tally: Tally) -> Interval:

@@ -171,6 +171,9 @@ def quantile_bands(
             low, high = (_known(own, f"{metric}_{edge}")["estimate"] for edge in edges)
             axes.fill_between(n, low, high, color=line.colour, alpha=alpha, linewidth=0)
     use_log(axes, "x", *columns(rows, "n"))
+    ends = [line.rows["estimate"][-1] for line in lines]
+    if ends and 0 < 20 * min(ends) < max(ends):
+        use_log(axes, "y", *columns(rows, "estimate"))
     return finish(axes, "plays n", f"{_title(metric)}: median, 25–75%, 5–95%", legend)
 
 

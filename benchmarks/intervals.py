@@ -14,9 +14,9 @@ TARGET = 0.93
 REGRET = {"experiment": "regret", "delta": 0.4, "alpha": 0.3, "horizon": 2000}
 TS = REGRET | {"algorithm": "alg", "policy": "ts_beta", "horizon": 10_000}
 CELLS = {
-    "`mc`, Δ = 0.1": ({"experiment": "beta", "method": "mc", "delta": 0.1}, 5000, 0.1),
-    "`rare`, Δ = 0.2, m0 = 11": ({"experiment": "beta", "method": "rare", "delta": 0.2, "m0": 11}, 5000, 0.2),
-    "`rare`, Δ = 0.05": ({"experiment": "beta", "method": "rare", "delta": 0.05}, 5000, 0.2),
+    "mc, Δ = 0.1": ({"experiment": "beta", "method": "mc", "delta": 0.1}, 5000, 0.1),
+    "rare, Δ = 0.2, m0 = 11": ({"experiment": "beta", "method": "rare", "delta": 0.2, "m0": 11}, 5000, 0.2),
+    "rare, Δ = 0.05": ({"experiment": "beta", "method": "rare", "delta": 0.05}, 5000, 0.2),
     "ETC, n = 2,000": (REGRET | {"algorithm": "etc"}, 300, 0.03),
     "ALG(UCB1), n = 2,000": (REGRET | {"algorithm": "alg", "policy": "ucb"}, 300, 0.03),
     "ALG(Beta-TS), n = 10⁴": (TS, 1000, 0.25),
@@ -36,7 +36,7 @@ def truth(keys):
 
 def measure(name, keys, trials, rtol, seeds):
     value = truth(keys)
-    for stopping, budget in ((f"{trials:,} trials", {"trials": trials}), (f"`rtol={rtol}`", {"rtol": rtol})):
+    for stopping, budget in ((f"{trials:,} trials", {"trials": trials}), (f"rtol={rtol}", {"rtol": rtol})):
         rows = finals(keys | budget | {"seed": seeds})
         covered = ((rows["ci_low"] <= value) & (value <= rows["ci_high"])).mean()
         typical = int(rows["trials"].median())

@@ -62,8 +62,8 @@ class Folder:
             return request and Manifest(request["requests"], request["settings"], None)
         budgets = [Budget(*budget) for budget in cells["budgets"]]
         listed = [
-            Cell(identity, keys, kernel, Sizes(first, cap), budgets[budget], trial_ns, invalid)
-            for identity, keys, kernel, first, cap, budget, trial_ns, invalid in cells["cells"]
+            Cell(identity, keys, kernel, Sizes(first, cap), budgets[budget], *rest)
+            for identity, keys, kernel, first, cap, budget, *rest in cells["cells"]
         ]
         return Manifest(cells["requests"], cells["settings"], listed)
 
@@ -85,7 +85,7 @@ class Folder:
         if cells := manifest.cells:
             budgets = {budget: i for i, budget in enumerate(dict.fromkeys(cell.budget for cell in cells))}
             rows = [
-                [c.id, c.keys, c.kernel, *c.sizes, budgets[c.budget], round(c.trial_ns), c.invalid]
+                [c.id, c.keys, c.kernel, *c.sizes, budgets[c.budget], round(c.trial_ns), c.invalid, c.preset]
                 for c in cells
             ]
             listed = head | {"budgets": list(budgets), "cells": rows}

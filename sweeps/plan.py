@@ -51,8 +51,7 @@ class Plan:
         """Plan the next batch, and return its new cells. Of two budgets for one cell, the larger counts."""
         batch, new = list(itertools.islice(self._ahead, _BATCH)), []
         for origin in batch:
-            grid = origin[1]
-            cell = _make_cell(grid.kind, self._point(origin), Budget(**grid.budget))
+            cell = _make_cell(origin[1], self._point(origin))
             if cell.id not in self._cells or self._cells[cell.id].budget.trials < cell.budget.trials:
                 self._cells[cell.id], self._origins[cell.id] = cell, origin
                 new.append(cell)
@@ -84,7 +83,8 @@ def idle_key_warnings(requests: list[Request], cells: list[Cell]) -> list[str]:
     return [f"{name} affects no cell of this sweep" for name in idle]
 
 
-def _make_cell(kind: str, point: Point, budget: Budget) -> Cell:
+def _make_cell(grid: Grid, point: Point) -> Cell:
+    kind, budget = grid.kind, Budget(**grid.budget)
     point.put("experiment", kind)
     point.get("seed")
     sizes, trial_ns, invalid = Sizes(0, 0), 0.0, ""
@@ -99,7 +99,9 @@ def _make_cell(kind: str, point: Point, budget: Budget) -> Cell:
     except Exception as error:
         raise SweepError(f"{explain(error)}, in the cell {Cell.describe(point.read)}") from error
     identity = hashlib.blake2b(_canonical(point.read).encode(), digest_size=10).hexdigest()
-    return Cell(identity, point.read | point.labels, KERNEL_VERSION, sizes, budget, trial_ns, invalid)
+    return Cell(
+        identity, point.read | point.labels, KERNEL_VERSION, sizes, budget, trial_ns, invalid, grid.preset
+    )
 
 
 def _read_the_rest(kind: str, point: Point) -> None:

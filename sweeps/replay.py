@@ -1,6 +1,7 @@
 """A cell's values per trial, simulated again from the streams of its blocks."""
 
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -34,8 +35,9 @@ def _long_form(series: Series, first: int) -> pl.DataFrame:
     names = pl.Series(
         [f"{series.metric}_{column + 1}" if numbered else series.metric for column in range(columns)]
     )
+    known: list[Any] = series.n or [None]
     plays = pl.Series(
-        [*(series.n or [None])] * (1 if series.columns == "points" else columns), dtype=pl.Int64
+        known * (1 if series.columns == "points" else columns), dtype=pl.Int64
     )
     column = np.tile(np.arange(columns), trials)
     return pl.DataFrame(

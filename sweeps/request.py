@@ -24,6 +24,7 @@ _PRESET_ONLY = ("kind", "parts", "trials_with_tolerance")
 
 @dataclass
 class Grid:
+    preset: str
     kind: str
     axes: dict[str, list[Any]]
     budget: dict[str, Any]
@@ -97,7 +98,7 @@ def make_request(given: Mapping[str, Any]) -> Request:
         if "rtol" in budget or "atol" in budget:
             default_budget["trials"] = preset(name)["trials_with_tolerance"]
         grids.append(
-            Grid(preset(name)["kind"], _model_axes(defaults, plugins) | axes, default_budget | budget)
+            Grid(name, preset(name)["kind"], _model_axes(defaults, plugins) | axes, default_budget | budget)
         )
     if (size := sum(grid.size for grid in grids)) > CELL_LIMIT:
         raise SweepError(
@@ -118,7 +119,7 @@ def restore_request(stored: list[dict[str, Any]], changes: Mapping[str, Any]) ->
     return [
         Request(
             request["typed"] | budget,
-            [Grid(grid["kind"], grid["axes"], grid["budget"] | budget) for grid in request["grids"]],
+            [Grid(**grid | {"budget": grid["budget"] | budget}) for grid in request["grids"]],
             settings,
             Plugins(list(dict.fromkeys([*request["code_folders"], os.getcwd()]))),
         )

@@ -16,6 +16,7 @@ from banditsweep.engine.blocks import KERNEL_VERSION, Sizes
 from banditsweep.engine.errors import SweepError
 from banditsweep.folder import Folder, Manifest
 from banditsweep.journal import Journal
+from banditsweep.presets import options
 
 if TYPE_CHECKING:
     from banditsweep.plan import Plan
@@ -112,7 +113,7 @@ class Sweep:
             if not self._is_exported("report" if figures else "results"):
                 self._write_results()
                 if figures:
-                    self._write_report(self._analysis)
+                    self._write_report()
                 self._folder.write(
                     _STAMP,
                     "\n".join(self._stamp(part) for part in ("results", "report")[: 1 + figures]).encode(),
@@ -122,7 +123,7 @@ class Sweep:
         """Draw the figures and write report.html, from the latest request or from `everything` stored."""
         with self._folder.explaining_failures():
             self._write_results()
-            self._write_report(self._full_analysis if everything else self._analysis)
+            self._write_report(everything)
         return self.path / "report.html"
 
     def _stamp(self, part: str) -> str:
@@ -146,13 +147,14 @@ class Sweep:
         with self._folder.replacing("results.csv") as scratch, scratch.open("wb") as file:
             csv_safe(self._analysis.results).write_csv(file)
 
-    def _write_report(self, analysis: Analysis) -> None:
+    def _write_report(self, everything: bool = False) -> None:
         from banditsweep.analysis.figures import FIGURE_NAME, draw_all
         from banditsweep.analysis.fits import all_fits
         from banditsweep.analysis.report import render_report
 
-        fits = all_fits(analysis)
-        figures = draw_all(analysis.results, fits)
+        analysis = self._full_analysis if everything else self._analysis
+        presets = {} if everything else {cell.id: cell.preset for cell in self.cells}
+        figures = draw_all(analysis.results, presets)
         files = {
             f"{figure.name}.{suffix}": content
             for figure in figures
@@ -160,15 +162,14 @@ class Sweep:
         }
         for name, content in files.items():
             self._folder.write(f"figures/{name}", content)
-        for file in (self.path / "figures").glob(
-            "*"
-        ):  # A figure of an earlier request would pass for this one's.
-            if file.name not in files and FIGURE_NAME.fullmatch(file.name):
+        # A figure of an earlier request would pass for this one's.
+        for file in (self.path / "figures").glob("*"):
+            ours = FIGURE_NAME.fullmatch(file.name)
+            if ours and ours["preset"] in (None, *options("experiment")) and file.name not in files:
                 file.unlink(missing_ok=True)
         title = self._manifest.settings.get("label") or self.path.resolve().name
-        self._folder.write(
-            "report.html", render_report(title, self._manifest.requests, analysis, fits, figures).encode()
-        )
+        page = render_report(title, self._manifest.requests, analysis, all_fits(analysis), figures)
+        self._folder.write("report.html", page.encode())
 
 
 def stored_prefix(journal: Journal, cell: Cell) -> Iterator[dict[str, Any]]:

@@ -19,7 +19,7 @@ from banditsweep.engine.jit.rng import Entropy
 from banditsweep.engine.survival.pair import Pair
 from banditsweep.engine.survival.walk import ALIVE, CERTIFIED, Course, Walker
 
-_PILOT_PATHS = 4096
+_PILOT_PATHS, _PILOT_NS = 4096, 3e9
 _STRONGEST_TILT = 2.0**15
 _TILTS_PER_OCTAVE = 32
 _TAIL_THINNINGS = 3
@@ -45,7 +45,8 @@ class RareSampler:
         self._walkers: dict[float, tuple[Walker, float]] = {}
         self._levels: list[float] = []
         self.log_scale = 0.0
-        self._run(_PILOT_PATHS, np.random.SFC64(0), piloting=True)
+        pilot_paths = int(min(_PILOT_PATHS, max(_PILOT_PATHS / 8, _PILOT_NS / rare_ns(pair))))
+        self._run(pilot_paths, np.random.SFC64(0), piloting=True)
 
     def sample(self, trials: int, entropy: Entropy) -> Floats:
         """An unbiased estimate of β/e^log_scale from each trial."""
