@@ -1,6 +1,7 @@
 """The `banditsweep` command."""
 
 import argparse
+import gc
 import os
 import shlex
 import signal
@@ -152,6 +153,7 @@ def execute(words: list[str]) -> int:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(100_000)  # Imports and wide grids make many objects and little garbage.
     warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

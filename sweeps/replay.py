@@ -36,9 +36,7 @@ def _long_form(series: Series, first: int) -> pl.DataFrame:
         [f"{series.metric}_{column + 1}" if numbered else series.metric for column in range(columns)]
     )
     known: list[Any] = series.n or [None]
-    plays = pl.Series(
-        known * (1 if series.columns == "points" else columns), dtype=pl.Int64
-    )
+    plays = pl.Series(known * (1 if series.columns == "points" else columns), dtype=pl.Int64)
     column = np.tile(np.arange(columns), trials)
     return pl.DataFrame(
         {

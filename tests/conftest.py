@@ -38,12 +38,12 @@ def force_loop(monkeypatch):
     """Overrides the cost model's choice between lanes and leaps."""
     from banditsweep.engine import worker
     from banditsweep.engine.algorithms import alg
-    from banditsweep.engine.experiments import finite, regret, zero_gap
+    from banditsweep.engine.experiments import finite, zero_gap
     from banditsweep.engine.loops.play import Loop
 
     def force(lanes):
         monkeypatch.setattr(worker, "_prepared", {})
-        for module in (alg, finite, regret, zero_gap):
+        for module in (alg, finite, zero_gap):
             monkeypatch.setattr(module, "cheapest_loop", lambda *_: Loop(lanes, 1e5))
 
     return force

@@ -68,16 +68,19 @@ class Alg:
             notes.append("the burn-in is too short for a set of all types to pass the first test")
         return notes
 
-    def simulate(self, trials: int, points: Floats, entropy: Entropy) -> Curves:
+    def simulate(self, trials: int, points: Floats, entropy: Entropy, given_types: bool = False) -> Curves:
+        """With `given_types`, the rule alone plays one arm of each type, in the same kernel."""
         horizon = int(points[-1])
         player = self._player(horizon)
         capacity = min(horizon, 4 * int(min(self._taped(horizon), 1 << 14)) + 263)
         while True:
             try:
                 epochs = self._epochs(player.lanes, horizon, capacity)
-                outcome = player.play(
-                    trials, points, copy.deepcopy(entropy), arena_data=epochs, opening=self.burn_in
-                )
+                if given_types:
+                    firsts = np.cumsum([0, *(len(kind.families) for kind in self.reservoir.types[:-1])])
+                    epochs = epochs._replace(given=firsts, burn_in=1, guard=False, history=0)
+                stream = copy.deepcopy(entropy)  # A repeat with more room makes the same draws.
+                outcome = player.play(trials, points, stream, arena_data=epochs, opening=epochs.burn_in)
                 return Curves(outcome.regret, outcome.epochs, outcome.holds_best)
             except OutOfRoom:
                 if capacity >= TAPE_LIMIT:
@@ -115,6 +118,7 @@ class Alg:
             regular_from=self.threshold.regular_from
             if all(pair.certifiable for pair in self.pairs)
             else math.inf,
+            given=np.full(count, -1),
             source_count=len(families),
             source_slots=self.reservoir.slots,
             thetas=self.threshold.table(capacity),

@@ -58,6 +58,8 @@ class Epochs(NamedTuple):
     horizon: int
     capacity: int
     regular_from: float
+    given: Pointer
+    """Each arm's distribution, for a set that is never tested; −1 to draw them."""
     source_count: int
     source_slots: Pointer
     thetas: Pointer
@@ -200,6 +202,7 @@ def _open_epoch(
         for arm in range(board.arms):
             if arm != kept:
                 source = int(pick(rng, epochs.source_slots, 2 * epochs.source_count))
+                source = source if epochs.given[arm] < 0 else epochs.given[arm]
                 _draw_ahead(
                     game,
                     epochs,
@@ -224,7 +227,7 @@ def _open_epoch(
         holds_best = max(holds_best, 1.0 - game.inferior[source_of(board, arm, lane)])
         for other in range(arm):
             pair = _pair(board, lane, arm, other)
-            epochs.walked[pair], epochs.verdicts[pair] = 0, _OPEN
+            epochs.walked[pair], epochs.verdicts[pair] = 0, _OPEN if epochs.given[0] < 0 else _CERTIFIED
     trial_row(board, CLOCK, lane)[0] = _pulls(board, kept, lane) if kept >= 0 else 0
     trial_row(board, HOLDS_BEST, lane)[0], trial_row(board, IDLE, lane)[0] = holds_best, idle
     force_opening(board, game, lane, -1)

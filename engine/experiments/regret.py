@@ -1,7 +1,6 @@
 """experiment=regret: an algorithm's regret against n, with countably many arms."""
 
 import math
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -24,7 +23,7 @@ from banditsweep.engine.experiments.bounds import theorem2, theorem3_leading
 from banditsweep.engine.experiments.reading import read_reservoir, support_notes
 from banditsweep.engine.families.base import require
 from banditsweep.engine.jit.rng import Entropy
-from banditsweep.engine.loops.play import Loop, Player, cheapest_loop
+from banditsweep.engine.loops.play import Loop
 from banditsweep.engine.outputs import Constant, Series
 from banditsweep.engine.policies.eps_greedy import EpsilonGreedy
 from banditsweep.engine.policies.ucb import UCB
@@ -66,15 +65,6 @@ class Regret(Experiment):
             require(not undefined, "two types have one mean, so ETC needs a separation")
             self.loop = affordable_loop(strategy.loop, horizon)
 
-    @cached_property
-    def _companion(self) -> Player | None:
-        if not isinstance(self._strategy, Alg):
-            return None
-        policy, arms = self._strategy.policy, [kind.families[0] for kind in self._reservoir.types]
-        gaps = [arms[0].mean - arm.mean for arm in arms]
-        lanes = cheapest_loop(policy, arms, self._plays[-1]).lanes
-        return Player(policy, arms, gaps, [gap > 0 for gap in gaps], len(arms), lanes)
-
     def simulate(self, first: int, trials: int, entropy: Entropy) -> list[Series]:
         strategy, plays, points = self._strategy, self._plays, np.array(self._plays, dtype=float)
         curves = strategy.simulate(trials, points, entropy.spawn(1)[0])
@@ -85,9 +75,11 @@ class Regret(Experiment):
             Series("arms_drawn" if isinstance(strategy, CustomStrategy) else "epochs", curves.epochs, plays),
             Series("holds_best", curves.holds_best, plays, kind="share"),
         ]
-        if self._companion and first < COMPANION_TRIALS:
-            outcome = self._companion.play(min(trials, COMPANION_TRIALS - first), points, entropy)
-            series.append(Series("finite_regret", outcome.regret, plays))
+        if isinstance(strategy, Alg) and first < COMPANION_TRIALS:
+            given = strategy.simulate(
+                min(trials, COMPANION_TRIALS - first), points, entropy, given_types=True
+            )
+            series.append(Series("finite_regret", given.regret, plays))
         return series
 
     def constants(self) -> list[Constant]:

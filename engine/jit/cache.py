@@ -17,6 +17,7 @@ import llvmlite
 import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from banditsweep.engine.jit.fingerprint import digest, engine_digest
@@ -44,7 +45,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
             return None
         if checksum != digest(payload).encode():
             return None
-        target_context.refresh()
+        rtsys.initialize(target_context)  # All that loading needs; a full refresh takes half a second.
         return CompileResult._rebuild(target_context, *pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: Any) -> None:

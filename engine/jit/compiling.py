@@ -13,13 +13,13 @@ from numba.core.ccallback import CFunc
 from numba.extending import register_jitable
 
 from banditsweep.engine.jit.cache import KernelCache
-from banditsweep.engine.jit.deferring import DeferringCompiler
+from banditsweep.engine.jit.deferring import DeferringCompiler, KernelCompiler
 from banditsweep.engine.jit.fingerprint import fingerprint, is_ours, is_users, names_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OURS = {"error_model": "numpy", "_nrt": False}
-INLINED = {**_OURS, "forceinline": True, "pipeline_class": DeferringCompiler}
+INLINED = {**_OURS, "forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": DeferringCompiler}
 _USERS = {"_nrt": True, "boundscheck": True}
 _made: dict[tuple[str, str], Any] = {}
 
@@ -55,7 +55,9 @@ def kernel(function: Function) -> Function:
     """Compile `function` on its first call from Python, or load it from the cache. It releases the GIL."""
     key = ("kernel", fingerprint(function))
     if key not in _made:
-        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OURS)(_uniquely_named(function))
+        dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, pipeline_class=KernelCompiler, **_OURS)(
+            _uniquely_named(function)
+        )
         dispatcher._cache = KernelCache(key[1])
         _made[key] = dispatcher
     return cast(Function, _made[key])
@@ -65,7 +67,13 @@ def address_of(function: Callable[..., Any], signature: Any) -> int:
     """The address of `function` as a C function, so that one kernel can serve any family."""
     key = ("address", fingerprint(function))
     if key not in _made:
-        callback = CFunc(_uniquely_named(function), (signature.args, signature.return_type), {}, dict(_OURS))
+        callback = CFunc(
+            _uniquely_named(function),
+            (signature.args, signature.return_type),
+            {},
+            dict(_OURS),
+            KernelCompiler,
+        )
         callback._cache = KernelCache(key[1])
         callback.compile()
         _made[key] = callback

@@ -5,10 +5,14 @@ inlining has revealed the lane count and that the buffers are distinct, and the 
 slower. Deferring also halves the compile time. Helpers made this way cannot be called from Python.
 """
 
+import gc
 from typing import Any
 
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+
+_IDLE_PASSES = ("NopythonRewrites", "LiteralPropagationSubPipelinePass")
+"""They serve array expressions and isinstance, which the engine's kernels do not use."""
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
@@ -22,7 +26,26 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
         self._finalized = True
 
 
-class DeferringCompiler(Compiler):  # type: ignore[misc]
+class KernelCompiler(Compiler):  # type: ignore[misc]
+    """Compiling makes so many objects that the garbage collector would take a quarter of the time."""
+
+    def define_pipelines(self) -> Any:
+        pipelines = super().define_pipelines()
+        for pipeline in () if self.state.flags.nrt else pipelines:
+            pipeline.passes[:] = [step for step in pipeline.passes if step[0].__name__ not in _IDLE_PASSES]
+        return pipelines
+
+    def compile_extra(self, func: Any) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(func)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class DeferringCompiler(KernelCompiler):
     def compile_extra(self, func: Any) -> Any:
         context = self.state.targetctx
         self.state.library = _LinkOnlyLibrary(context.codegen(), func.__qualname__)

@@ -88,6 +88,14 @@ def test_the_chosen_loop(name, sweep):
     assert_same_law(sweep(**OTHERS[name], trials=4000), OTHERS[name])
 
 
+@pytest.mark.parametrize("name", ["alg", "alg-guard"])
+def test_the_companion_is_the_rule_on_listed_arms(name, sweep):
+    arms = [0.9, 0.5, 0.1] if "types" in LEAPING[name] else [0.7, 0.3]
+    listed = final(sweep(**FINITE | {"arms": arms, "horizon": 10_000}, policy="ucb"), "regret")
+    companion = final(sweep(**LEAPING[name], trials=256), "finite_regret")
+    assert errors_apart(companion, listed.estimate, listed.stderr) < TOLERANCE
+
+
 def test_narrow_lanes(sweep, force_loop):
     force_loop(8)
     assert_same_law(sweep(**LEAPING["alg"], trials=2000), LEAPING["alg"])
