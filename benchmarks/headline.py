@@ -1,6 +1,8 @@
 """The fixed cells behind the headline ratios, and the cost of long horizons."""
 
 import argparse
+import runpy
+from pathlib import Path
 
 import polars as pl
 import timing
@@ -54,6 +56,23 @@ def model(preset):
     }
 
 
+def users_policy():
+    """How much longer a user's UCB1 takes than the built-in one, each at its best of three."""
+    own = runpy.run_path(str(Path(__file__).parents[1] / "examples/ucb1.py"))["UCB1"]
+    rounds = [
+        [timing.time_banditsweep(ZERO_GAP | {"policy": policy}, 1).seconds for policy in (own, "ucb")]
+        for _ in range(3)
+    ]
+    own_seconds, built_in_seconds = map(min, zip(*rounds, strict=True))
+    return own_seconds / built_in_seconds
+
+
+def ns_a_pull(count):
+    arms = [0.1 + 0.8 * arm / count for arm in range(count)]
+    keys = {"experiment": "finite", "policy": "kl_ucb", "arms": arms, "horizon": 10**4}
+    return timing.time_banditsweep(keys, 1).seconds / keys["horizon"] * 1e9
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", help="the Python of an environment with jax and SMPyBandits")
@@ -68,3 +87,8 @@ if __name__ == "__main__":
         )
     )
     print(f"\n{markdown(pl.DataFrame([model(preset) for preset in MODELS]))}")
+    print(f"\nexamples/ucb1.py takes {users_policy():.2f} times as long as the built-in UCB1")
+    print(
+        "KL-UCB, ns a pull:",
+        ", ".join(f"{ns_a_pull(count):.0f} with {count} arms" for count in (10, 100, 1000)),
+    )

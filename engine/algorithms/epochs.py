@@ -252,28 +252,43 @@ def _discard(board: Board, game: Game, epochs: Epochs, lane: int, room: float, r
 
 
 @inline
-def _guard(board: Board, epochs: Epochs, lane: int, rng: Stream) -> None:
-    """Force the least-pulled arm of any pair with S²/2m < ln(clock), and note when that can next change."""
-    evidence = scratch(TYPE_LIMIT, np.float64)
+def _matched(board: Board, epochs: Epochs, lane: int, first: int, second: int) -> tuple[float, float]:
+    """A pair's S² and 2m, for the guard; 2m is 0 once the pair is past its certified step."""
+    walked = epochs.walked[_pair(board, lane, first, second)]
+    m = min(_pulls(board, first, lane), _pulls(board, second, lane), walked)
+    lead = _tape(board, epochs, lane, first)[m] - _tape(board, epochs, lane, second)[m]
+    return lead * lead, select(m < walked, 2.0 * m, 0.0)
+
+
+@inline
+def _guard(board: Board, epochs: Epochs, lane: int) -> None:
+    """Force the least-pulled arm of any pair with S² < 2m ln(clock), or note when there may next be one.
+
+    Ties go to the first arm, which is a random one since all are drawn alike.
+    """
+    level, unresolved = log(trial_row(board, CLOCK, lane)[0]), 0
     for arm in range(board.arms):
-        evidence[arm] = math.inf
         for other in range(arm):
-            walked = epochs.walked[_pair(board, lane, arm, other)]
-            m = min(_pulls(board, arm, lane), _pulls(board, other, lane), walked)
-            lead = _tape(board, epochs, lane, arm)[m] - _tape(board, epochs, lane, other)[m]
-            own = select(m < walked, lead * lead / (2.0 * m), math.inf)
-            evidence[arm], evidence[other] = min(evidence[arm], own), min(evidence[other], own)
-    level, weakest, fewest, forced = log(trial_row(board, CLOCK, lane)[0]), math.inf, math.inf, -1
+            square, steps = _matched(board, epochs, lane, arm, other)
+            unresolved |= select(square < steps * level, 1 << arm | 1 << other, 0)
+    least = 1 << 62
     for arm in range(board.arms):
+        rank = _pulls(board, arm, lane) * TYPE_LIMIT + arm
+        least = min(least, select(unresolved >> arm & 1 > 0, rank, least))
+    trial_row(board, FORCED, lane)[0], trial_row(board, WAKE, lane)[0] = least % TYPE_LIMIT, 0.0
+    if unresolved:
+        return
+    weakest, lagging = math.inf, 0
+    for arm in range(board.arms):
+        for other in range(arm):
+            square, steps = _matched(board, epochs, lane, arm, other)
+            weakest = min(weakest, select(steps > 0.0, square / steps, math.inf))
+            ahead = _pulls(board, arm, lane) - _pulls(board, other, lane)
+            lagging |= select(steps > 0.0, int(ahead <= 0) << arm | int(ahead >= 0) << other, 0)
+    for arm in range(board.arms):  # Only a play of a pair's less-pulled arm moves its m.
         pulls, due = arm_row(board, arm, PULLS, lane)[0], epochs.due[lane * board.arms + arm]
-        arm_row(board, arm, ALARM, lane)[0] = select(
-            pulls < arm_row(board, arm, TAPED, lane)[0], pulls + 1.0, due
-        )
-        pulls += 0.5 * rng.random()  # The fraction breaks ties.
-        ahead, weakest = (evidence[arm] < level) & (pulls < fewest), min(weakest, evidence[arm])
-        fewest, forced = select(ahead, pulls, fewest), select(ahead, arm, forced)
-    trial_row(board, FORCED, lane)[0] = forced
-    trial_row(board, WAKE, lane)[0] = exp(weakest) if forced < 0 else 0.0
+        arm_row(board, arm, ALARM, lane)[0] = select(lagging >> arm & 1 > 0, pulls + 1.0, due)
+    trial_row(board, FORCED, lane)[0], trial_row(board, WAKE, lane)[0] = -1.0, exp(weakest)
 
 
 @inline
@@ -289,7 +304,7 @@ def _after(
             _discard(board, game, epochs, lane, room, rng)
             return True
     if epochs.guard:
-        _guard(board, epochs, lane, rng)
+        _guard(board, epochs, lane)
     return False
 
 

@@ -28,8 +28,10 @@ from banditsweep.engine.outputs import Constant, Series
 from banditsweep.engine.policies.eps_greedy import EpsilonGreedy
 from banditsweep.engine.policies.ucb import UCB
 
-COMPANION_TRIALS = 256
-"""The same rule also plays one arm of each type, in a cell's first trials."""
+
+def _companions(trials: int) -> int:
+    """In how many of `trials` the rule also plays one arm of each type: 64 in each 1,024, up to 256."""
+    return min(256, trials // 1024 * 64 + min(trials % 1024, 64))
 
 
 def _read_strategy(keys: Keys, reservoir: Reservoir, horizon: int) -> Strategy:
@@ -75,10 +77,8 @@ class Regret(Experiment):
             Series("arms_drawn" if isinstance(strategy, CustomStrategy) else "epochs", curves.epochs, plays),
             Series("holds_best", curves.holds_best, plays, kind="share"),
         ]
-        if isinstance(strategy, Alg) and first < COMPANION_TRIALS:
-            given = strategy.simulate(
-                min(trials, COMPANION_TRIALS - first), points, entropy, given_types=True
-            )
+        if isinstance(strategy, Alg) and (companions := _companions(first + trials) - _companions(first)):
+            given = strategy.simulate(companions, points, entropy, given_types=True)
             series.append(Series("finite_regret", given.regret, plays))
         return series
 

@@ -92,7 +92,8 @@ def test_the_chosen_loop(name, sweep):
 def test_the_companion_is_the_rule_on_listed_arms(name, sweep):
     arms = [0.9, 0.5, 0.1] if "types" in LEAPING[name] else [0.7, 0.3]
     listed = final(sweep(**FINITE | {"arms": arms, "horizon": 10_000}, policy="ucb"), "regret")
-    companion = final(sweep(**LEAPING[name], trials=256), "finite_regret")
+    companion = final(sweep(**LEAPING[name], trials=5000), "finite_regret")
+    assert companion.trials == 256
     assert errors_apart(companion, listed.estimate, listed.stderr) < TOLERANCE
 
 
