@@ -8,14 +8,12 @@ rewards from the tapes. Past the tapes of a certified set it faces an ordinary b
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from banditsweep.engine.algorithms.reservoir import TYPE_LIMIT
 from banditsweep.engine.errors import OutOfRoom, SweepError
 from banditsweep.engine.families.pools import take_running_sums
 from banditsweep.engine.jit.alias import pick
 from banditsweep.engine.jit.compiling import inline, routine
-from banditsweep.engine.jit.memory import Pointer, load, scratch, select, shifted
+from banditsweep.engine.jit.memory import Pointer, load, select, shifted
 from banditsweep.engine.jit.rng import Stream
 from banditsweep.engine.jit.vmath import exp, log
 from banditsweep.engine.loops.board import (
