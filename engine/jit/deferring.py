@@ -41,6 +41,7 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
         try:
             return super().compile_extra(func)
         finally:
+            gc.collect(0)  # Only what is new, which is cheap, and lets the next helper reuse the memory.
             if collecting:
                 gc.enable()
 
