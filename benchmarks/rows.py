@@ -70,7 +70,13 @@ def draw_rows(seed):
                 f"{name} {algorithm} {commit}",
                 regret() | family(name) | {"algorithm": algorithm, "commit": commit},
             )
-        yield "ALG, small gap", name, regret(0.03, 0.1) | family(name) | policy("ucb") | {"algorithm": "alg"}
+        yield (
+            "ALG, small β",
+            f"{name} small gap",
+            regret(0.03, 0.1) | family(name) | policy("ucb") | {"algorithm": "alg"},
+        )
+    yield "ALG, small β", "m0 = 11", regret() | policy("ucb") | {"algorithm": "alg", "m0": 11}
+    yield "ALG, small β", "alg_keep small gap", regret(0.03, 0.1) | policy("ucb") | {"algorithm": "alg_keep"}
     for name in ("normal", "pareto"):
         for rule in ANY_REWARDS:
             yield "finite", f"{name} {rule}", arms(name, few()) | policy(rule) | {"horizon": horizon(4.5)}
@@ -108,6 +114,7 @@ def draw_rows(seed):
         )
     for name, rule, count in [("bernoulli", rule, 30) for rule in RULES] + [
         ("normal", "kl_ucb", 100),
+        ("pareto", "kl_ucb", 300),
         ("bernoulli", "ucb", 1000),
     ]:
         yield (
@@ -134,3 +141,17 @@ def draw_rows(seed):
             f"{algorithm} {rule}",
             regret() | policy(rule) | {"algorithm": algorithm, "horizon": int(10 ** rng.uniform(7, 12))},
         )
+    for name, rule in (
+        ("bernoulli", "ts_beta"),
+        ("bernoulli", "ts_gauss"),
+        ("beta", "ucb"),
+        ("bernoulli", "ucb"),
+    ):
+        keys = family(name) | policy(rule) | {"horizon": int(10 ** rng.uniform(6, 7))}
+        yield (
+            "n > 10⁶, few leaps",
+            f"zero gap {name} {rule}",
+            keys | {"experiment": "zero_gap", "mid": between(0.05, 0.95)},
+        )
+        if (name, rule) != ("bernoulli", "ucb"):
+            yield "n > 10⁶, few leaps", f"alg {name} {rule}", regret() | keys | {"algorithm": "alg"}

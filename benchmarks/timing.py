@@ -72,7 +72,7 @@ def time_banditsweep(keys, seconds):
             )
             return at_horizon(sweep.results).select("estimate", "stderr").row(0)
 
-    return _for_about(seconds, run, 64 if keys.get("horizon", 0) <= LONGEST_BASELINE else 4)
+    return _for_about(seconds, run, 64)
 
 
 def time_plain(keys, seconds):

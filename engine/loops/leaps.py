@@ -56,6 +56,8 @@ class Leaping(NamedTuple):
     ceiling: Pointer
     expiry: Pointer
     reach: Pointer
+    level_from: Pointer
+    """From this clock on the index equals its ceiling, as an infinite one does."""
 
 
 def leap_callbacks(leaps: Sequence[Leap | None]) -> tuple[Callbacks, Callbacks]:
@@ -121,16 +123,18 @@ def _referee(layout: Layout) -> tuple[Callable[..., None], Callable[..., int], C
         rng: Stream,
     ) -> float:
         """A bound on a rival's index up to clock `end`: either below `floor`, or its index at `end`."""
-        if not compares:
-            if leaping.expiry[arm] >= end and leaping.ceiling[arm] < floor:
-                return leaping.ceiling[arm]  # type: ignore[no-any-return]
-            reach = leaping.reach[arm]
-            reach = min(4.0 * reach + 4.0, end) if leaping.expiry[arm] < end else 0.25 * reach
-            leaping.reach[arm], leaping.expiry[arm] = reach, end + reach
-            leaping.ceiling[arm] = index_at(policy, board, arm, end + reach, top, rng)
-            if leaping.ceiling[arm] < floor:
-                return leaping.ceiling[arm]  # type: ignore[no-any-return]
-        return index_at(policy, board, arm, end, top, rng)
+        if compares:
+            return index_at(policy, board, arm, end, top, rng)
+        known = (leaping.ceiling[arm] < floor) | (leaping.level_from[arm] <= end)
+        if leaping.expiry[arm] >= end and known:
+            return leaping.ceiling[arm]  # type: ignore[no-any-return]
+        reach = leaping.reach[arm]
+        reach = min(4.0 * reach + 4.0, end) if leaping.expiry[arm] < end else 0.25 * reach
+        leaping.reach[arm], leaping.expiry[arm] = reach, end + reach
+        bound = leaping.ceiling[arm] = index_at(policy, board, arm, end + reach, top, rng)
+        value = bound if bound < floor else index_at(policy, board, arm, end, top, rng)
+        leaping.level_from[arm] = end if floor <= bound == value else math.inf
+        return value
 
     @inline
     def choose(policy: Any, board: Board, leaping: Leaping, last: int, rng: Stream) -> int:

@@ -25,7 +25,7 @@ from banditsweep.engine.policies.ts_beta import BetaThompson
 
 LEAPS = 1
 """The lane count that stands for the scalar loop."""
-_NARROW = 8
+_NARROW = 32  # For slow trials. With fewer lanes LLVM unrolls the loops, and does not vectorise them.
 _SLOW_TRIAL_NS = 3e7
 _TABLES_IN_LANES_BYTES = 1 << 26
 
@@ -55,7 +55,7 @@ def cheapest_loop(policy: Policy, arms: Sequence[Family], horizon: float, watche
     `watched_plays` is how many plays an arena must see one by one.
     """
     in_step = lanes_ns(policy, arms, horizon) + 12 * watched_plays
-    lanes = Loop(LANES, in_step) if in_step < _SLOW_TRIAL_NS else Loop(_NARROW, 1.5 * in_step)
+    lanes = Loop(LANES, in_step) if in_step < _SLOW_TRIAL_NS else Loop(_NARROW, 1.2 * in_step)
     crowded = lanes.lanes * len(arms) * policy.table_bytes > _TABLES_IN_LANES_BYTES
     if not policy.monotone or (in_step < 1e4 and not crowded):
         return lanes
@@ -178,7 +178,7 @@ class Player:
             final_pulls=pulls.ravel(),
         )
         if self.lanes == LEAPS:
-            self._kernel(game, arena_data, Leaping(*self._leaps, *np.zeros((3, count))))
+            self._kernel(game, arena_data, Leaping(*self._leaps, *np.zeros((4, count))))
         else:
             self._kernel(game, arena_data)
         return Outcome._make((*np.moveaxis(curves, 2, 0), pulls))

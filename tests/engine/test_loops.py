@@ -98,7 +98,7 @@ def test_the_companion_is_the_rule_on_listed_arms(name, sweep):
 
 
 def test_narrow_lanes(sweep, force_loop):
-    force_loop(8)
+    force_loop(32)
     assert_same_law(sweep(**LEAPING["alg"], trials=2000), LEAPING["alg"])
 
 
