@@ -179,7 +179,8 @@ def worst_regret(results: pl.DataFrame) -> pl.DataFrame:
     )
     rows = without_default_separation(rows)
     others = ["experiment", *varying(rows, besides=["delta"])]
-    if rows["delta"].n_unique() < 2:
+    rows = rows.filter(pl.col("delta").n_unique().over(others) > 1)
+    if rows.is_empty():
         return pl.DataFrame()
     worst = pl.col("estimate").arg_max()
     frame = rows.group_by(*others, "n", maintain_order=True).agg(
