@@ -116,6 +116,8 @@ def read_file(path: Path) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         tab = "\\t" in (error.problem or "")
         problem = "a tab; YAML is indented and separated with spaces" if tab else error.problem
+        if error.problem_mark and ":\xa0" in (error.problem_mark.buffer or ""):
+            problem = f"{problem}; a colon is followed by a non-breaking space, where YAML needs a plain one"
         raise SweepError(
             f"{path}, line {error.problem_mark.line + 1 if error.problem_mark else '?'}: {problem}"
         ) from None

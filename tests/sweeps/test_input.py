@@ -124,6 +124,7 @@ def test_files_as_users_save_them(saved, sweep, tmp_path):
         ("delta:\n  - 0,25", "decimal comma"),
         ("arms: [{mean: 0,5}, 0.2]", "decimal comma"),
         ("delta:\n\t- 0.25", "line 2: a tab"),
+        ("delta:\xa00.25\nm0: 11", "non-breaking space"),
         ("delta: [0.25", "line 1"),
         ("delta: 0.1\ndelta: 0.2", "twice"),
         ("- 0.1", "key: value"),
