@@ -1,4 +1,4 @@
-PYTHON ?= python3
+UV := .uv/bin/uv
 BIN := .venv/bin
 SOURCES := $(shell find sweeps engine analysis conf -type f -not -name '*.pyc')
 
@@ -17,14 +17,18 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet uv
+$(UV):
+	python3 -m venv .uv
+	.uv/bin/pip install --quiet uv
 
-.venv/installed: $(BIN)/uv pyproject.toml $(SOURCES)
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
+# uv finds the Python that .python-version names, or fetches it. Ray has no build for a newer one.
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml $(SOURCES) | $(UV)
+	$(UV) pip install --quiet --python $(BIN)/python --editable .
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[dev]'
+	$(UV) pip install --quiet --python $(BIN)/python --editable '.[dev]'
 	touch $@

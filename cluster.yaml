@@ -39,13 +39,14 @@ available_node_types:
 
 file_mounts:
   ~/banditsweep: .
-rsync_exclude: ["**/.git", "**/.venv", "**/build", "**/runs"]
+rsync_exclude: ["**/.git", "**/.uv", "**/.venv", "**/build", "**/runs"]
 
-# A node whose NumPy, Numba or SciPy differs from the driver's is refused, so they are pinned.
+# A node whose Python, NumPy, Numba or SciPy differs from the driver's is refused, so they are pinned.
 setup_commands:
   - sudo apt-get update -q && sudo apt-get install -y -q python3-venv
-  - test -d ~/env || python3 -m venv ~/env
-  - ~/env/bin/pip install -q ray==2.61.0 numba==0.68.1 numpy==2.4.6 scipy==1.17.1
+  - python3 -m venv ~/uv && ~/uv/bin/pip install -q uv==0.14.0
+  - test -d ~/env || ~/uv/bin/uv venv --seed --python 3.14.11 ~/env
+  - ~/env/bin/pip install -q ray==2.61.0 numba==0.68.1 numpy==2.5.5 scipy==1.18.1
   - |
     grep -q RAY_AUTH_MODE ~/.profile || cat >> ~/.profile <<'END'
     export PATH=$HOME/env/bin:$PATH

@@ -71,7 +71,7 @@ class Folder:
         try:
             raw = (self.path / name).read_bytes()
             found = json.loads(unsealed(raw) or b"" if name == _CELLS else raw)
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except FileNotFoundError, NotADirectoryError, ValueError:
             return None
         return found if isinstance(found, dict) and found.keys() >= {"banditsweep", "format"} else None
 

@@ -58,7 +58,7 @@ class Key:
     def check(self, name: str, value: Any) -> Any:
         try:
             return self.parse(value)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             shown = str(value) if len(str(value)) < 80 else f"{str(value)[:77]}..."
             raise SweepError(f"{name}={shown} is not allowed: {name} must be {self.allowed}") from None
 

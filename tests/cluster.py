@@ -37,7 +37,7 @@ class Cluster(contextlib.ExitStack):
             _ip(f"-n {self._name} link add bridge0 type bridge")
             self._raise_link(self._name, "bridge0")
             self.isolated = True
-        except (OSError, subprocess.CalledProcessError):
+        except OSError, subprocess.CalledProcessError:
             self.isolated = False
         self.environment = (
             os.environ | KEEP_ALIVE | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "token"}

@@ -6,7 +6,7 @@ theory and tests. The engine's kernels allocate nothing: without reference count
 
 from collections.abc import Callable
 from types import CellType, FunctionType, ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.ccallback import CFunc
@@ -16,25 +16,23 @@ from banditsweep.engine.jit.cache import KernelCache
 from banditsweep.engine.jit.deferring import DeferringCompiler, KernelCompiler
 from banditsweep.engine.jit.fingerprint import fingerprint, is_ours, is_users, names_in
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _OURS = {"error_model": "numpy", "_nrt": False}
 INLINED = {**_OURS, "forceinline": True, "no_cfunc_wrapper": True, "pipeline_class": DeferringCompiler}
 _USERS = {"_nrt": True, "boundscheck": True}
 _made: dict[tuple[str, str], Any] = {}
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call `function`, always inlined."""
     return _callable_from_kernels(function, forceinline=True)
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """Let kernels call `function`, which is too large or too rarely run to inline."""
     return _callable_from_kernels(function, forceinline=False)
 
 
-def _callable_from_kernels(given: Function, forceinline: bool) -> Function:
+def _callable_from_kernels[Function: Callable[..., Any]](given: Function, forceinline: bool) -> Function:
     function: Any = getattr(given, "py_func", given)
     make: Callable[[], Any]
     if is_ours(function) and "." not in function.__qualname__:
@@ -51,7 +49,7 @@ def _callable_from_kernels(given: Function, forceinline: bool) -> Function:
     return cast(Function, _made[key])
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on its first call from Python, or load it from the cache. It releases the GIL."""
     key = ("kernel", fingerprint(function))
     if key not in _made:

@@ -2,7 +2,7 @@
 
 import mmap
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -11,9 +11,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
-Pointer: TypeAlias = Any
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.int64]
+type Pointer = Any
 """A typed address inside a kernel, indexed like an array."""
 
 FLOATS = types.CPointer(types.float64)

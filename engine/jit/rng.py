@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numba import types
@@ -16,9 +16,9 @@ from banditsweep.engine.jit.vmath import as_float
 LANES = 64
 STATE_WORDS = 4 * LANES
 
-Stream: TypeAlias = np.random.Generator
+type Stream = np.random.Generator
 """What the `rng` argument of a policy, family or algorithm offers: a few methods of NumPy's Generator."""
-Entropy: TypeAlias = np.random.BitGenerator
+type Entropy = np.random.BitGenerator
 """A block's source of seeds."""
 
 
