@@ -26,18 +26,22 @@ CELLS = {
     "ALG(UCB1), n = 10¹² (baseline extrapolated)": ALG | {"horizon": 10**12},
     "ETC, n = 10¹²": ALG | {"algorithm": "etc", "horizon": 10**12},
 }
+ROUNDS = 5
+"""A shared machine's speed drifts, so the contestants take turns and the median ratio counts."""
 MODELS = ("finite", "pareto", "uniform", "normal_mean", "normal_variance", "normal_threshold", "coverage")
 
 
 def ratios(name, keys, peers):
     keys = {key: value for key, value in keys.items() if key != "policy" or keys.get("algorithm") != "etc"}
-    ours = timing.time_banditsweep(keys, 2)
-    others = {"plain Numba": timing.time_plain(keys, 1), "JAX": timing.time_peer(peers, "jax", keys)}
-    others["SMPyBandits"] = timing.time_peer(peers, "smpybandits", keys)
-    faster = {
-        library: other and float(f"{other.seconds / ours.seconds:.3g}") for library, other in others.items()
-    }
-    return {"cell": name, "µs a trial": float(f"{ours.seconds * 1e6:.3g}")} | faster
+    rounds = []
+    for _ in range(ROUNDS):
+        ours = timing.time_banditsweep(keys, 1)
+        others = {"plain Numba": timing.time_plain(keys, 0.5), "JAX": timing.time_peer(peers, "jax", keys)}
+        others["SMPyBandits"] = timing.time_peer(peers, "smpybandits", keys)
+        faster = {library: other and other.seconds / ours.seconds for library, other in others.items()}
+        rounds.append({"µs a trial": ours.seconds * 1e6} | faster)
+    medians = pl.DataFrame(rounds).cast(pl.Float64).select(pl.all().median().round_sig_figs(3))
+    return {"cell": name} | medians.row(0, named=True)
 
 
 def model(preset):

@@ -23,7 +23,8 @@ IDLE = 4  # Plays to sit out, because the arena has already accounted for them.
 REGRET, WASTED = 5, 6  # The regret and the sub-optimal pulls of arms no longer held.
 EPOCHS, HOLDS_BEST = 7, 8
 DUEL = 9  # Three rows for two-armed Beta Thompson sampling.
-TRIAL_ROWS = 12
+LEVELS = 12  # If all lanes share a clock: the policy's level at each of the next plays.
+TRIAL_ROWS = 13
 
 # Rows of an arm. The policy's record, which starts with the pulls, is followed by its summary.
 SOURCE = 0  # The number of its distribution.

@@ -10,25 +10,44 @@ from banditsweep.engine.jit.compiling import inline
 from banditsweep.engine.jit.memory import Pointer, load, lowest_bit, scratch, select
 from banditsweep.engine.jit.rng import LANES, stream
 from banditsweep.engine.loops import duel
-from banditsweep.engine.loops.board import CLOCK, FORCED, INDEX, Board, Layout, arm_row, refuse_nan, trial_row
+from banditsweep.engine.loops.board import (
+    CLOCK,
+    FORCED,
+    INDEX,
+    LEVELS,
+    Board,
+    Layout,
+    arm_row,
+    refuse_nan,
+    trial_row,
+)
+from banditsweep.engine.loops.listed import is_opening
 from banditsweep.engine.policies.base import Now
 
-Chooser = Callable[[Any, Board, Pointer, float, Pointer], None]
-"""(policy, board, generators, plays so far, where to write the choices)."""
+Chooser = Callable[[Any, Board, Pointer, float, float, Pointer], None]
+"""(policy, board, generators, plays so far, plays before the last one, where to write the choices)."""
 
 _REDRAWS = 1000
 
 
 @inline
-def choose_by_duel(policy: Any, board: Board, state: Pointer, plays: float, choice: Pointer) -> None:
+def choose_by_duel(
+    policy: Any, board: Board, state: Pointer, plays: float, last: float, choice: Pointer
+) -> None:
     for lane in range(board.lanes):
         forced, drawn = trial_row(board, FORCED, lane)[0], duel.winner(board, lane, stream(state, lane))
         choice[lane] = forced if forced >= 0.0 else drawn
 
 
 @inline
-def _break_ties(board: Board, state: Pointer, best: Pointer, ties: Pointer, choice: Pointer) -> None:
-    """Choose uniformly among the `ties` arms whose index is `best`."""
+def _break_ties(board: Board, state: Pointer, best: Pointer, choice: Pointer) -> None:
+    """Choose uniformly among the arms whose index is `best`."""
+    ties = scratch(LANES, np.float64)
+    for lane in range(board.lanes):
+        ties[lane] = 0.0
+    for arm in range(board.arms):
+        for lane in range(board.lanes):
+            ties[lane] += 1.0 if arm_row(board, arm, INDEX, lane)[0] == best[lane] else 0.0
     for lane in range(board.lanes):
         ties[lane] = np.floor(stream(state, lane).random() * ties[lane])
     for arm in range(board.arms):
@@ -42,6 +61,7 @@ def index_chooser(layout: Layout, own_clocks: bool) -> Chooser:
     """Choose by the policy's index."""
     summary, summary_row = layout.summary, layout.summary_row
     compares, explores = layout.compares, layout.explores
+    forces_lanes_apart = own_clocks or explores
 
     @inline
     def index_of(policy: Any, board: Board, state: Pointer, arm: int, lane: int, level: float) -> float:
@@ -51,12 +71,11 @@ def index_chooser(layout: Layout, own_clocks: bool) -> Chooser:
     @inline
     def write_indices(policy: Any, board: Board, state: Pointer, arm: int, level: Pointer) -> None:
         """The few lanes whose draw is rejected repeat it one by one."""
-        indices, rejected = arm_row(board, arm, INDEX, 0), 0
+        indices, any_rejected, rejected = arm_row(board, arm, INDEX, 0), False, 0
         for lane in range(board.lanes):
             value = indices[lane] = index_of(policy, board, state, arm, lane, level[lane])
-            rejected += value != value
-        if rejected:
-            rejected = 0
+            any_rejected |= value != value
+        if any_rejected:
             for lane in range(board.lanes):
                 free = trial_row(board, FORCED, lane)[0] < 0.0
                 rejected |= int(free & (indices[lane] != indices[lane])) << lane
@@ -68,39 +87,71 @@ def index_chooser(layout: Layout, own_clocks: bool) -> Chooser:
             indices[lane], rejected = value, rejected & rejected - 1
 
     @inline
-    def choose(policy: Any, board: Board, state: Pointer, plays: float, choice: Pointer) -> None:
-        best, ties = scratch(LANES, np.float64), scratch(LANES, np.float64)
-        level, given = scratch(LANES, np.float64), scratch(LANES, np.float64)
-        if compares:
+    def now_of(board: Board, lane: int, plays: float, top: Pointer) -> Now:
+        clock = trial_row(board, CLOCK, lane)[0] if own_clocks else plays
+        return Now(clock, float(board.arms), top[lane] if compares else 0.0)
+
+    @inline
+    def write_levels(
+        policy: Any, board: Board, plays: float, last: float, top: Pointer, level: Pointer
+    ) -> None:
+        """A level that all lanes share is computed ahead, for as many plays as there are lanes."""
+        if own_clocks or compares:
             for lane in range(board.lanes):
-                best[lane] = -math.inf
-            for arm in range(board.arms):
-                for lane in range(board.lanes):
-                    best[lane] = max(best[lane], arm_row(board, arm, summary_row, lane)[0])
-        free = 0
+                level[lane] = policy.level(now_of(board, lane, plays, top))
+            return
+        ahead = int(plays) % board.lanes
+        for lane in range(0 if ahead else board.lanes):
+            trial_row(board, LEVELS, lane)[0] = policy.level(
+                now_of(board, lane, min(plays + lane, last), top)
+            )
         for lane in range(board.lanes):
-            clock = trial_row(board, CLOCK, lane)[0] if own_clocks else plays
-            now = Now(clock, float(board.arms), best[lane] if compares else 0.0)
-            forced = trial_row(board, FORCED, lane)[0]
-            if explores:
-                spot = stream(state, lane).random() / min(1.0, policy.explore(now))
-                forced = np.floor(spot * board.arms) if (forced < 0.0) & (spot < 1.0) else forced
-            level[lane], given[lane], best[lane], ties[lane] = policy.level(now), forced, -math.inf, 0.0
-            free += forced < 0.0
-        for arm in range(board.arms if free else 0):
+            level[lane] = trial_row(board, LEVELS, ahead)[0]
+
+    @inline
+    def pick_largest(
+        policy: Any, board: Board, state: Pointer, level: Pointer, given: Pointer, choice: Pointer
+    ) -> None:
+        best, second = scratch(LANES, np.float64), scratch(LANES, np.float64)
+        for lane in range(board.lanes):
+            best[lane] = second[lane] = -math.inf
+        for arm in range(board.arms):
             write_indices(policy, board, state, arm, level)
             for lane in range(board.lanes):
                 value = arm_row(board, arm, INDEX, lane)[0]
                 ahead = value > best[lane]
-                ties[lane] = select(ahead, 1.0, ties[lane] + (1.0 if value == best[lane] else 0.0))
-                choice[lane] = select(value >= best[lane], float(arm), choice[lane])
+                beaten = select(ahead, best[lane], value)
+                second[lane] = select(beaten > second[lane], beaten, second[lane])
+                choice[lane] = select(ahead, float(arm), choice[lane])
                 best[lane] = select(ahead, value, best[lane])
-        tied = 0
+        tied = False
         for lane in range(board.lanes):
-            tied += (ties[lane] > 1.0) & (given[lane] < 0.0)
+            tied |= (second[lane] == best[lane]) & (not forces_lanes_apart or given[lane] < 0.0)
         if tied:
-            _break_ties(board, state, best, ties, choice)
-        for lane in range(board.lanes):
+            _break_ties(board, state, best, choice)
+
+    @inline
+    def choose(policy: Any, board: Board, state: Pointer, plays: float, last: float, choice: Pointer) -> None:
+        top, level, given = scratch(LANES, np.float64), scratch(LANES, np.float64), scratch(LANES, np.float64)
+        if compares:
+            for lane in range(board.lanes):
+                top[lane] = -math.inf
+            for arm in range(board.arms):
+                for lane in range(board.lanes):
+                    top[lane] = max(top[lane], arm_row(board, arm, summary_row, lane)[0])
+        write_levels(policy, board, plays, last, top, level)
+        forcing, any_free = forces_lanes_apart or is_opening(board), False
+        for lane in range(board.lanes if forcing else 0):
+            forced = trial_row(board, FORCED, lane)[0]
+            if explores:
+                chance = min(1.0, policy.explore(now_of(board, lane, plays, top)))
+                spot = stream(state, lane).random() / chance
+                forced = np.floor(spot * board.arms) if (forced < 0.0) & (spot < 1.0) else forced
+            given[lane] = forced
+            any_free |= forced < 0.0
+        if any_free or not forcing:
+            pick_largest(policy, board, state, level, given, choice)
+        for lane in range(board.lanes if forcing else 0):
             choice[lane] = select(given[lane] >= 0.0, given[lane], choice[lane])
 
     return choose

@@ -36,6 +36,7 @@ from banditsweep.engine.loops.board import (
     write_point,
 )
 from banditsweep.engine.loops.choosing import choose_by_duel, index_chooser
+from banditsweep.engine.loops.listed import is_opening
 
 FEW_ARMS = 8
 """Up to this many arms are compiled in, and reached by selects; more are gathered by number."""
@@ -167,6 +168,7 @@ def lanes_kernel(
         state = scratch(STATE_WORDS, np.uint64)
         choice, rewards = scratch(LANES, np.float64), scratch(LANES, np.float64)
         copy_state(game.state, state)
+        last = game.points[game.point_count - 1] - 1.0
         for first in range(0, game.trials, lanes):
             for lane in range(lanes):
                 begin(board, game, data, lane, first + lane, stream(state, lane))
@@ -180,11 +182,11 @@ def lanes_kernel(
                         room, rng = game.points[point] - plays, stream(state, lane)
                         if after(board, game, data, lane, int(choice[lane]), room, rng) and duels:
                             duel.restart(board, lane)
-                    choose(policy, board, state, plays, choice)
+                    choose(policy, board, state, plays, last, choice)
                     waiting = draw(board, game, data, state, choice, rewards)
                     learn(policy, board, state, choice, rewards)
                     plays += 1.0
-                    for lane in range(lanes):
+                    for lane in range(lanes if replaces_arms or is_opening(board) else 0):
                         waiting |= (
                             int(tick(board, lane, 0.0 if replaces_arms and choice[lane] < 0.0 else 1.0))
                             << lane

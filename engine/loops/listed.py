@@ -6,6 +6,7 @@ from banditsweep.engine.jit.compiling import inline
 from banditsweep.engine.jit.rng import Stream
 from banditsweep.engine.loops.board import (
     CLOCK,
+    FORCED,
     PULLS,
     Arena,
     Board,
@@ -26,6 +27,12 @@ def _begin(board: Board, game: Game, _: Any, lane: int, trial: int, rng: Stream)
         seat(board, game, lane, arm, game.sources[first + arm], first + arm)
         trial_row(board, CLOCK, lane)[0] += arm_row(board, arm, PULLS, lane)[0]
     force_opening(board, game, lane, -1)
+
+
+@inline
+def is_opening(board: Board) -> bool:
+    """All lanes end the opening at the same play. After it, no arm is forced and no clock is read."""
+    return bool(trial_row(board, FORCED, 0)[0] >= 0.0)
 
 
 @inline
