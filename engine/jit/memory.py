@@ -109,6 +109,23 @@ def store(_: Any, pointer: Any, stride: Any, record: Any) -> Any:
 
 
 @intrinsic
+def store_if(_: Any, condition: Any, pointer: Any, stride: Any, record: Any) -> Any:
+    """`store` where `condition` holds, by writing back the old numbers elsewhere.
+
+    Adding 0 keeps LLVM from making this a masked store, which is very slow on AMD's AVX2.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        chosen, base, step, value = args
+        for position, item in enumerate(_as_floats(context, builder, record, value)):
+            place = builder.gep(base, [builder.mul(step, step.type(position))], True)
+            blend = builder.select(chosen, item, builder.load(place))
+            builder.store(builder.fadd(blend, blend.type(0.0)), place)
+
+    return types.void(types.boolean, pointer, types.int64, record), generate
+
+
+@intrinsic
 def recast(_: Any, record_class: Any, source: Any) -> Any:
     """The numbers of a tuple as another named tuple, cut or padded with zeros to fit."""
     record = _record_type(record_class)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from banditsweep.engine.errors import SweepError
 from banditsweep.engine.families.pools import Pools
 from banditsweep.engine.jit.compiling import inline
-from banditsweep.engine.jit.memory import Pointer, shifted
+from banditsweep.engine.jit.memory import Pointer, shifted, store_if
 from banditsweep.engine.jit.rng import Stream
 
 # Rows of a trial.
@@ -152,7 +152,7 @@ def tick(board: Board, lane: int, plays: float) -> bool:
     clock, forced = trial_row(board, CLOCK, lane), trial_row(board, FORCED, lane)
     clock[0] += plays
     following = forced[0] + 1.0 if forced[0] + 1.0 < board.arms else 0.0
-    forced[0] = following if (forced[0] >= 0.0) & (plays > 0.0) else forced[0]
+    store_if((forced[0] >= 0.0) & (plays > 0.0), forced, 0, (following,))
     return bool((plays > 0.0) & (clock[0] > trial_row(board, WAKE, lane)[0]))
 
 

@@ -12,7 +12,17 @@ import numpy as np
 from banditsweep.engine.families.binomial import Bernoulli
 from banditsweep.engine.families.pools import take
 from banditsweep.engine.jit.compiling import inline, kernel
-from banditsweep.engine.jit.memory import Pointer, load, lowest_bit, pointers, recast, scratch, select, store
+from banditsweep.engine.jit.memory import (
+    Pointer,
+    load,
+    lowest_bit,
+    pointers,
+    recast,
+    scratch,
+    select,
+    store,
+    store_if,
+)
 from banditsweep.engine.jit.packing import unpack
 from banditsweep.engine.jit.rng import LANES, STATE_WORDS, copy_state, stream
 from banditsweep.engine.loops import duel
@@ -112,7 +122,7 @@ def _learner(layout: Layout, few_arms: bool, duels: bool) -> Callable[..., None]
 
     @inline
     def replace(kind: Any, place: Pointer, lanes: int, chosen: bool, new: Any) -> None:
-        store(place, lanes, select(chosen, recast(kind, new), load(kind, place, lanes)))
+        store_if(chosen, place, lanes, recast(kind, new))
 
     @inline
     def learn_in_place(policy: Any, board: Board, state: Pointer, choice: Pointer, rewards: Pointer) -> None:
