@@ -57,15 +57,15 @@ def _break_ties(board: Board, state: Pointer, best: Pointer, choice: Pointer) ->
             ties[lane] -= 1.0 if tied else 0.0
 
 
-def index_chooser(layout: Layout, own_clocks: bool) -> Chooser:
-    """Choose by the policy's index."""
+def index_chooser(layout: Layout, own_clocks: bool, together: int) -> Chooser:
+    """Choose by the policy's index. Each pass compares `together` arms, which stay in registers."""
     summary, summary_row = layout.summary, layout.summary_row
     compares, explores = layout.compares, layout.explores
-    forces_lanes_apart = own_clocks or explores
+    forces_lanes_apart, shared_level = own_clocks or explores, not (own_clocks or compares)
 
     @inline
-    def index_of(policy: Any, board: Board, state: Pointer, arm: int, lane: int, level: float) -> float:
-        row = arm_row(board, arm, summary_row, lane)
+    def index_of(policy: Any, board: Board, state: Pointer, arm: int, lane: int, levels: Pointer) -> float:
+        row, level = arm_row(board, arm, summary_row, lane), levels[0 if shared_level else lane]
         return float(policy.index(load(summary, row, board.lanes), level, stream(state, lane)))
 
     @inline
@@ -73,7 +73,7 @@ def index_chooser(layout: Layout, own_clocks: bool) -> Chooser:
         """The few lanes whose draw is rejected repeat it one by one."""
         indices, any_rejected, rejected = arm_row(board, arm, INDEX, 0), False, 0
         for lane in range(board.lanes):
-            value = indices[lane] = index_of(policy, board, state, arm, lane, level[lane])
+            value = indices[lane] = index_of(policy, board, state, arm, lane, level)
             any_rejected |= value != value
         if any_rejected:
             for lane in range(board.lanes):
@@ -82,7 +82,7 @@ def index_chooser(layout: Layout, own_clocks: bool) -> Chooser:
         while rejected:
             lane, value, redraws = lowest_bit(rejected), math.nan, 0
             while value != value and redraws < _REDRAWS:
-                value, redraws = index_of(policy, board, state, arm, lane, level[lane]), redraws + 1
+                value, redraws = index_of(policy, board, state, arm, lane, level), redraws + 1
             refuse_nan(value)
             indices[lane], rejected = value, rejected & rejected - 1
 
@@ -96,7 +96,7 @@ def index_chooser(layout: Layout, own_clocks: bool) -> Chooser:
         policy: Any, board: Board, plays: float, last: float, top: Pointer, level: Pointer
     ) -> None:
         """A level that all lanes share is computed ahead, for as many plays as there are lanes."""
-        if own_clocks or compares:
+        if not shared_level:
             for lane in range(board.lanes):
                 level[lane] = policy.level(now_of(board, lane, plays, top))
             return
@@ -105,25 +105,26 @@ def index_chooser(layout: Layout, own_clocks: bool) -> Chooser:
             trial_row(board, LEVELS, lane)[0] = policy.level(
                 now_of(board, lane, min(plays + lane, last), top)
             )
-        for lane in range(board.lanes):
-            level[lane] = trial_row(board, LEVELS, ahead)[0]
+        level[0] = trial_row(board, LEVELS, ahead)[0]
 
     @inline
     def pick_largest(
         policy: Any, board: Board, state: Pointer, level: Pointer, given: Pointer, choice: Pointer
     ) -> None:
         best, second = scratch(LANES, np.float64), scratch(LANES, np.float64)
-        for lane in range(board.lanes):
-            best[lane] = second[lane] = -math.inf
-        for arm in range(board.arms):
-            write_indices(policy, board, state, arm, level)
+        for start in range(0, board.arms, together):
+            for arm in range(start, start + together):
+                write_indices(policy, board, state, arm, level)
             for lane in range(board.lanes):
-                value = arm_row(board, arm, INDEX, lane)[0]
-                ahead = value > best[lane]
-                beaten = select(ahead, best[lane], value)
-                second[lane] = select(beaten > second[lane], beaten, second[lane])
-                choice[lane] = select(ahead, float(arm), choice[lane])
-                best[lane] = select(ahead, value, best[lane])
+                lead, runner_up, leader = select(
+                    start == 0, (-math.inf, -math.inf, 0.0), (best[lane], second[lane], choice[lane])
+                )
+                for arm in range(start, start + together):
+                    value = arm_row(board, arm, INDEX, lane)[0]
+                    beaten = select(lead < value, lead, value)
+                    runner_up = select(beaten > runner_up, beaten, runner_up)
+                    leader, lead = select(value > lead, float(arm), leader), select(value > lead, value, lead)
+                best[lane], second[lane], choice[lane] = lead, runner_up, leader
         tied = False
         for lane in range(board.lanes):
             tied |= (second[lane] == best[lane]) & (not forces_lanes_apart or given[lane] < 0.0)

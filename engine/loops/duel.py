@@ -6,7 +6,7 @@ smaller one decides, since late changes are too small to register on a number ne
 """
 
 from banditsweep.engine.jit.compiling import inline
-from banditsweep.engine.jit.memory import load
+from banditsweep.engine.jit.memory import load, store_if
 from banditsweep.engine.jit.rng import Stream
 from banditsweep.engine.loops.board import DUEL, RECORD, Board, arm_row, trial_row
 from banditsweep.engine.policies.records import Totals
@@ -48,4 +48,4 @@ def update(board: Board, lane: int, arm: float, won: bool) -> None:
     trial_row(board, _FIRST, lane)[0] += change
     trial_row(board, _SECOND, lane)[0] -= change
     updated = scaled * (a + c if won else b + d) * (a + b if arm == 0 else c + d)
-    overlap[0] = updated if arm >= 0 else overlap[0]
+    store_if(arm >= 0, overlap, 0, (updated,))

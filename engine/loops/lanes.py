@@ -167,7 +167,7 @@ def lanes_kernel(
     fixed_arms = arm_count if few_arms else 0
     blueprint, arm_rows, begin, after = layout.blueprint, layout.arm_rows, arena.begin, arena.after
     replaces_arms = arena.replaces_arms
-    choose = choose_by_duel if duels else index_chooser(layout, replaces_arms)
+    choose = choose_by_duel if duels else index_chooser(layout, replaces_arms, fixed_arms or 1)
     draw, learn = _rewarder(arena, few_arms, coins), _learner(layout, few_arms, duels)
 
     @kernel
