@@ -15,6 +15,7 @@ from banditsweep.engine.families.base import Family
 from banditsweep.engine.jit import samplers  # noqa: F401  (gives `rng` its methods)
 from banditsweep.engine.jit.compiling import inline, kernel, routine
 from banditsweep.engine.jit.fingerprint import is_ours
+from banditsweep.engine.jit.interleaving import interleave
 from banditsweep.engine.jit.memory import Floats, Pointer, pointers, scratch, shifted
 from banditsweep.engine.jit.packing import Callbacks, callbacks, invoke, unpack
 from banditsweep.engine.jit.rng import LANES, STATE_WORDS, Entropy, copy_state, fresh_state, stream
@@ -40,6 +41,7 @@ def _filler(blueprint: Any) -> Callable[..., float]:
                 reward = family.draw(stream(lanes, lane))
                 drawn[start + lane] = reward
                 rejected += reward != reward
+                interleave()
         copy_state(lanes, state)
         if rejected == 0:
             for position in range(POOL):

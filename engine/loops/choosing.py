@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from banditsweep.engine.jit.compiling import inline
+from banditsweep.engine.jit.interleaving import interleave
 from banditsweep.engine.jit.memory import Pointer, load, lowest_bit, scratch, select
 from banditsweep.engine.jit.rng import LANES, stream
 from banditsweep.engine.loops import duel
@@ -75,6 +76,7 @@ def index_chooser(layout: Layout, own_clocks: bool, together: int) -> Chooser:
         for lane in range(board.lanes):
             value = indices[lane] = index_of(policy, board, state, arm, lane, level)
             any_rejected |= value != value
+            interleave()
         if any_rejected:
             for lane in range(board.lanes):
                 free = trial_row(board, FORCED, lane)[0] < 0.0
