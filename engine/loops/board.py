@@ -92,6 +92,8 @@ class Layout(NamedTuple):
     arm_rows: int
     compares: bool
     explores: bool
+    heads: int
+    """For a list of models, how many come before the last."""
 
 
 @inline

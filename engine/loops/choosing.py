@@ -58,6 +58,22 @@ def _break_ties(board: Board, state: Pointer, best: Pointer, choice: Pointer) ->
             ties[lane] -= 1.0 if tied else 0.0
 
 
+def _by_model(write_indices: Callable[..., None], tag_row: int, heads: int) -> Callable[..., None]:
+    """An arm has the same model in all lanes. Picking it outside their loop lets that loop vectorise."""
+    if not heads:
+        return write_indices
+    write_rest = _by_model(write_indices, tag_row, heads - 1)
+
+    @inline
+    def write_by_model(policy: Any, board: Board, state: Pointer, arm: int, level: Pointer) -> None:
+        if arm_row(board, arm, tag_row, 0)[0] == policy.tag:
+            write_indices(policy.head, board, state, arm, level)
+        else:
+            write_rest(policy.rest, board, state, arm, level)
+
+    return write_by_model
+
+
 def index_chooser(layout: Layout, own_clocks: bool, together: int) -> Chooser:
     """Choose by the policy's index. Each pass compares `together` arms, which stay in registers."""
     summary, summary_row = layout.summary, layout.summary_row
@@ -88,6 +104,8 @@ def index_chooser(layout: Layout, own_clocks: bool, together: int) -> Chooser:
             refuse_nan(value)
             indices[lane], rejected = value, rejected & rejected - 1
 
+    write_arm = _by_model(write_indices, summary_row - 1, layout.heads)  # The tag ends the record.
+
     @inline
     def now_of(board: Board, lane: int, plays: float, top: Pointer) -> Now:
         clock = trial_row(board, CLOCK, lane)[0] if own_clocks else plays
@@ -116,7 +134,7 @@ def index_chooser(layout: Layout, own_clocks: bool, together: int) -> Chooser:
         best, second = scratch(LANES, np.float64), scratch(LANES, np.float64)
         for start in range(0, board.arms, together):
             for arm in range(start, start + together):
-                write_indices(policy, board, state, arm, level)
+                write_arm(policy, board, state, arm, level)
             for lane in range(board.lanes):
                 lead, runner_up, leader = select(
                     start == 0, (-math.inf, -math.inf, 0.0), (best[lane], second[lane], choice[lane])

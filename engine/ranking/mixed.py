@@ -51,6 +51,10 @@ class MixedModel(Model):
             return self.head.index(summary, level, rng)  # type: ignore[no-any-return]
         return self.rest.index(summary, level, rng)  # type: ignore[no-any-return]
 
+    @property
+    def heads(self) -> int:
+        return 1 + getattr(self.rest, "heads", 0)
+
     def summary_size(self) -> int:
         return 4
 
