@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import plain
+from numba.core import event
 
 import banditsweep
 from banditsweep.analysis.columns import at_horizon
@@ -50,7 +51,10 @@ def _for_about(seconds, run, trials):
     run(trials)
     while True:
         started = time.perf_counter()
-        estimate, stderr = run(trials)
+        with event.install_recorder("numba:compile") as compiles:
+            estimate, stderr = run(trials)
+        if compiles.buffer:  # More trials can bring in another kernel.
+            continue
         if (elapsed := time.perf_counter() - started) > 0.6 * seconds:
             return Timing(elapsed / trials, estimate, stderr, trials)
         trials = math.ceil(trials * min(30, seconds / elapsed) / (64 if trials >= 64 else 1)) * (
