@@ -16,6 +16,7 @@ from banditsweep.engine.loops.board import (
     FORCED,
     INDEX,
     LEVELS,
+    RECORD,
     Board,
     Layout,
     arm_row,
@@ -24,11 +25,13 @@ from banditsweep.engine.loops.board import (
 )
 from banditsweep.engine.loops.listed import is_opening
 from banditsweep.engine.policies.base import Now
+from banditsweep.engine.ranking.mixed import Tagged
 
 Chooser = Callable[[Any, Board, Pointer, float, float, Pointer], None]
 """(policy, board, generators, plays so far, plays before the last one, where to write the choices)."""
 
 _REDRAWS = 1000
+_TAG = RECORD + Tagged._fields.index("tag")
 
 
 @inline
@@ -58,15 +61,15 @@ def _break_ties(board: Board, state: Pointer, best: Pointer, choice: Pointer) ->
             ties[lane] -= 1.0 if tied else 0.0
 
 
-def _by_model(write_indices: Callable[..., None], tag_row: int, heads: int) -> Callable[..., None]:
+def _by_model(write_indices: Callable[..., None], heads: int) -> Callable[..., None]:
     """An arm has the same model in all lanes. Picking it outside their loop lets that loop vectorise."""
     if not heads:
         return write_indices
-    write_rest = _by_model(write_indices, tag_row, heads - 1)
+    write_rest = _by_model(write_indices, heads - 1)
 
     @inline
     def write_by_model(policy: Any, board: Board, state: Pointer, arm: int, level: Pointer) -> None:
-        if arm_row(board, arm, tag_row, 0)[0] == policy.tag:
+        if arm_row(board, arm, _TAG, 0)[0] == policy.tag:
             write_indices(policy.head, board, state, arm, level)
         else:
             write_rest(policy.rest, board, state, arm, level)
@@ -104,7 +107,7 @@ def index_chooser(layout: Layout, own_clocks: bool, together: int) -> Chooser:
             refuse_nan(value)
             indices[lane], rejected = value, rejected & rejected - 1
 
-    write_arm = _by_model(write_indices, summary_row - 1, layout.heads)  # The tag ends the record.
+    write_arm = _by_model(write_indices, layout.heads)
 
     @inline
     def now_of(board: Board, lane: int, plays: float, top: Pointer) -> Now:

@@ -22,7 +22,7 @@ from banditsweep.engine.loops.leaps import Leaping, leap_callbacks, leaps_kernel
 from banditsweep.engine.loops.listed import LISTED
 from banditsweep.engine.policies.base import Policy
 from banditsweep.engine.policies.ts_beta import BetaThompson
-from banditsweep.engine.ranking.mixed import MixedModel
+from banditsweep.engine.ranking.mixed import count_heads
 
 LEAPS = 1
 """The lane count that stands for the scalar loop."""
@@ -116,7 +116,7 @@ class Player:
         if policy.overrides("summary"):
             summary, row = _summary_class(policy.summary_size()), end
             end += len(summary._fields)
-        explores, heads = policy.overrides("explore"), policy.heads if isinstance(policy, MixedModel) else 0
+        explores, heads = policy.overrides("explore"), count_heads(policy)
         layout = Layout(blueprint, policy.record, summary, row, end, policy.compares, explores, heads)
         return layout, numbers
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 from banditsweep.engine.families.base import Family
 from banditsweep.engine.jit.memory import recast
 from banditsweep.engine.jit.rng import Stream
+from banditsweep.engine.policies.base import Policy
 from banditsweep.engine.policies.leaping import Leap
 from banditsweep.engine.ranking.model import Model, inverse_divergences
 
@@ -51,10 +52,6 @@ class MixedModel(Model):
             return self.head.index(summary, level, rng)  # type: ignore[no-any-return]
         return self.rest.index(summary, level, rng)  # type: ignore[no-any-return]
 
-    @property
-    def heads(self) -> int:
-        return 1 + getattr(self.rest, "heads", 0)
-
     def summary_size(self) -> int:
         return 4
 
@@ -78,6 +75,11 @@ class MixedModel(Model):
 
     def pulls_per_log(self, arms: Sequence[Family]) -> list[float]:
         return inverse_divergences([self._model(arm) for arm in arms], arms)
+
+
+def count_heads(policy: Policy) -> int:
+    """How many models come before the last; 0 for a policy that is no mixture."""
+    return 1 + count_heads(policy.rest) if isinstance(policy, MixedModel) else 0
 
 
 def mixture_of(models: dict[type[Family], Model]) -> Model:
